@@ -1,26 +1,69 @@
-"""From typed text to a rule."""
+"""From typed text to a rule: every reading is tried, and exactly one must stand."""
 
-import re
-from datetime import UTC, datetime, timedelta
-from zoneinfo import ZoneInfo
+from collections.abc import Iterator
+from datetime import UTC, datetime
 
-from scheduler.phrases.reading import Reading
+from scheduler.phrases.bounds import ENDS_TOO_SOON
+from scheduler.phrases.builder import build
+from scheduler.phrases.context import Context
+from scheduler.phrases.moments import NOTHING_GIVEN
+from scheduler.phrases.reading import Ambiguous, Reading
+from scheduler.phrases.scanner import Phrase
 from scheduler.phrases.spelling import spell
-from scheduler.rules import Kind, Rule, ScheduleError, zone_named
+from scheduler.phrases.tokens import tidy
+from scheduler.rules import Rule, ScheduleError, zone_named
+from scheduler.rules.wording import first_due, moment_text
+
+LONGEST_PHRASE = 300
+_MOST_ATTEMPTS = 32  # Each open question doubles them, and nobody would choose among more.
 
 
 def parse(text: str, *, zone: str, now: datetime, allow_past: bool = False) -> Reading:
-    rule = _rule(text.strip(), zone_named(zone), now.astimezone(UTC))
-    if not allow_past and not rule.next_after(now):
-        raise ScheduleError("That is in the past; choose a later time.")
-    return Reading(rule, (), spell(rule, now=now))
+    """Read a phrase, an ISO date-time or a cron expression. A zone named in the text wins over `zone`."""
+    if len(text) > LONGEST_PHRASE or len(text := tidy(text)) > LONGEST_PHRASE:
+        raise ScheduleError(f"That is too long for a schedule; keep it within {LONGEST_PHRASE} characters.")
+    phrase = Phrase(text)
+    if not (phrase.clauses or phrase.cron or phrase.bounds):
+        raise ScheduleError(NOTHING_GIVEN)
+    outcomes = list(_attempts(phrase, phrase.zone or zone_named(zone), now.astimezone(UTC), allow_past))
+    readings = {outcome.text: outcome for outcome in outcomes if isinstance(outcome, Reading)}
+    if len(readings) > 1:
+        raise Ambiguous(tuple(readings.values()))
+    if not readings:
+        raise next(outcome for outcome in reversed(outcomes) if isinstance(outcome, ScheduleError))
+    return readings.popitem()[1]
 
 
-def _rule(text: str, zone: str, now: datetime) -> Rule:
-    if match := re.fullmatch(r"in (\d{1,4}) (second|minute|hour|day)s?", text):
-        return Rule(kind=Kind.ONCE, zone=zone, start=now + timedelta(**{match[2] + "s": int(match[1])}))
-    try:
-        start = datetime.fromisoformat(text)
-    except ValueError:
-        return Rule(kind=Kind.CRON, zone=zone, start=now, cron=text)
-    return Rule(kind=Kind.ONCE, zone=zone, start=start.replace(tzinfo=start.tzinfo or ZoneInfo(zone)))
+def _attempts(
+    phrase: Phrase, zone: str, now: datetime, allow_past: bool
+) -> Iterator[Reading | ScheduleError]:
+    """The outcome of each combination of answers to the phrase's open questions."""
+    picks: list[int] = []
+    for _ in range(_MOST_ATTEMPTS):
+        context = Context(zone, now, picks)
+        try:
+            rule = build(phrase.parts(context), context)
+            if not allow_past:
+                _check_fires(rule, now)
+            yield Reading(rule, tuple(context.assumed), spell(rule, now=now))
+        except ScheduleError as error:
+            yield error
+        picks = context.picks
+        while picks and picks[-1]:
+            picks.pop()
+        if not picks:
+            return
+        picks[-1] = 1
+    raise ScheduleError("That can be read in too many ways; write dates in full, and times with am or pm.")
+
+
+def _check_fires(rule: Rule, now: datetime) -> None:
+    if rule.next_after(now):
+        return
+    if not rule.recurring:
+        raise ScheduleError(f"{moment_text(rule.start, rule.zone)} is in the past; choose a later time.")
+    if first_due(rule):
+        raise ScheduleError("Every run of that schedule is in the past; choose a later start or end.")
+    if rule.until:
+        raise ScheduleError(ENDS_TOO_SOON)
+    raise ScheduleError("No date fits that schedule, so it never fires; choose other days.")

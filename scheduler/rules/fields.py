@@ -1,7 +1,7 @@
 """The checks on a rule's fields, and their normal form."""
 
 from collections.abc import Collection, Iterable
-from datetime import UTC, date, datetime, time
+from datetime import MAXYEAR, MINYEAR, UTC, date, datetime, time
 from typing import TYPE_CHECKING, Any
 
 from scheduler.rules.cron import Cron
@@ -36,7 +36,7 @@ def checked_fields(rule: "Rule") -> dict[str, Any]:
 def _start(start: datetime) -> datetime:
     if not isinstance(start, datetime) or start.utcoffset() is None:
         raise ScheduleError("The start needs a date, a time and a time zone; give all three.")
-    if not (datetime.min.year < start.year < datetime.max.year and start.astimezone(UTC).year in YEARS):
+    if not (MINYEAR < start.year < MAXYEAR and start.astimezone(UTC).year in YEARS):
         raise ScheduleError(OUT_OF_RANGE)
     # In UTC, because two datetimes in one zone compare equal across a repeated hour.
     return start.astimezone(UTC)

@@ -10,14 +10,13 @@ from zoneinfo import ZoneInfo
 from scheduler.rules.cron import Cron
 from scheduler.rules.days import due_days
 from scheduler.rules.kinds import Kind
-from scheduler.rules.wallclock import DAY, YEARS, instant_of, passes, seconds_of, wall_at
+from scheduler.rules.wallclock import DAY, TICK, YEARS, instant_of, passes, seconds_of, wall_at
 
 if TYPE_CHECKING:
     from scheduler.rules.rule import Rule
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _SECOND = timedelta(seconds=1)
-_TICK = timedelta(microseconds=1)
 _LAST_DAY = date(YEARS[-1], 12, 31)
 _END_OF_DAY = time(23, 59, 59, fold=1)
 
@@ -34,7 +33,7 @@ class Elapsed:
         self.start = rule.start
         self.step = timedelta(seconds=rule.every * rule.unit.seconds)
         end = instant_of(wall_at(rule.until or _LAST_DAY, DAY), ZoneInfo(rule.zone))
-        fitting = (end - _TICK - self.start) // self.step + 1
+        fitting = (end - TICK - self.start) // self.step + 1
         self.total = 1 if rule.kind is Kind.ONCE else min(fitting, rule.count or fitting)
 
     def next_after(self, moment: datetime) -> datetime | None:
@@ -59,7 +58,7 @@ class OnTheClock:
         self.zone = ZoneInfo(rule.zone)
         self.cron = Cron(rule.cron) if rule.cron else None
         self.seconds = self.cron.seconds() if self.cron else [seconds_of(clock) for clock in rule.times]
-        self.before = _stamp(rule.start - _TICK)
+        self.before = _stamp(rule.start - TICK)
         self.last = _stamp(datetime.combine(_LAST_DAY, time(), UTC)) + 2 * DAY
         self.changed_day: tuple[date, list[int]] | None = None
         self.anchor: date | None = None

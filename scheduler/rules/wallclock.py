@@ -8,6 +8,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 DAY = 86_400
+TICK = timedelta(microseconds=1)  # Turns "after" into "at or after".
 # Wide enough for any real schedule, and far from where datetime arithmetic overflows.
 YEARS = range(1970, 2200)
 

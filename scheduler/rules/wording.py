@@ -1,7 +1,7 @@
 """Rules in plain English. The phrase parser reads back whatever `pattern_text` writes."""
 
 from collections.abc import Callable, Sequence
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, time
 from itertools import groupby
 from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
@@ -10,7 +10,7 @@ from scheduler.rules.cron import Cron
 from scheduler.rules.days import longest
 from scheduler.rules.fields import SHORTEST_INTERVAL
 from scheduler.rules.kinds import LAST, WEEKEND, WORKING_DAYS, Kind, Unit
-from scheduler.rules.wallclock import DAY, seconds_of
+from scheduler.rules.wallclock import DAY, TICK, seconds_of
 
 if TYPE_CHECKING:
     from scheduler.rules.rule import Rule
@@ -39,11 +39,11 @@ def pattern_text(rule: "Rule") -> str:
     """How an interval or calendar rule repeats, without its start or end."""
     if rule.kind is Kind.INTERVAL:
         return _every(rule.every, rule.unit.removesuffix("s"))
-    return _days_text(rule) + _times_text(rule.times)
+    return _days_text(rule) + _times_text(rule.times, wraps=rule.kind is Kind.DAILY and rule.every == 1)
 
 
 def first_due(rule: "Rule") -> datetime | None:
-    return rule.next_after(rule.start - timedelta(microseconds=1))
+    return rule.next_after(rule.start - TICK)
 
 
 def clock_text(clock: time) -> str:
@@ -119,11 +119,11 @@ def _ranges(numbers: Sequence[int], name: Callable[[int], str]) -> list[str]:
     return items
 
 
-def _times_text(times: Sequence[time]) -> str:
+def _times_text(times: Sequence[time], *, wraps: bool) -> str:
     seconds = [seconds_of(clock) for clock in times]
-    # The gap before each time, round the clock, so that a range may cross midnight.
+    # The gap before each time, round the clock, as a range may cross midnight if every day is due.
     gaps = [(seconds[index] - seconds[index - 1]) % DAY for index in range(len(times))]
-    first = gaps.index(max(gaps))
+    first = gaps.index(max(gaps)) if wraps else 0
     steps = set(gaps[:first] + gaps[first + 1 :])
     if len(times) <= _MOST_LISTED or len(steps) > 1 or min(steps) < SHORTEST_INTERVAL:
         return f" at {listed([clock_text(clock) for clock in times])}"

@@ -10,10 +10,10 @@ from scheduler.rules.errors import ScheduleError
 # These win over the IANA keys of the same name: who types EST in July means New York's clock.
 _COMMON_NAMES = {
     "UTC": "utc, gmt, z, zulu, universal, coordinated universal, greenwich mean",
-    "America/New_York": "et, est, edt, eastern, us eastern, east coast, nyc, ny, boston, washington dc, miami",
+    "America/New_York": "et, est, edt, eastern, us eastern, nyc, ny, boston, miami",
     "America/Chicago": "ct, cdt, central, us central, dallas, houston, austin",
     "America/Denver": "mt, mdt, mountain, us mountain",
-    "America/Los_Angeles": "pt, pst, pdt, pacific, us pacific, west coast, california, san francisco, seattle, la",
+    "America/Los_Angeles": "pt, pst, pdt, pacific, us pacific, california, san francisco, seattle, la",
     "America/Anchorage": "akst, akdt, alaska",
     "America/Halifax": "adt, atlantic",
     "America/St_Johns": "nst, ndt, newfoundland",
