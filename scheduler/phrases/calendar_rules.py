@@ -77,7 +77,7 @@ def _period(parts: Parts, context: Context) -> Period:
         if not parts.repeats and not parts.weeks_ahead:
             context.assume("It repeats every week.")
         return Period(1, "week")
-    if not parts.repeats:
+    if not (parts.repeats or parts.excepted):
         context.assume("It repeats every day.")
     return Period(1, "day")
 
@@ -144,7 +144,10 @@ def _time_fields(fields: dict[str, Any], parts: Parts, context: Context) -> dict
     if parts.step:
         times = times_in_window(parts, context)
     else:
-        times = times_of(parts, context, Midnight.EITHER if weekly else Midnight.START)
+        midnight = {Kind.DAILY: Midnight.MOOT, Kind.WEEKLY: Midnight.EITHER}.get(
+            fields["kind"], Midnight.START
+        )
+        times = times_of(parts, context, midnight)
     moved: dict[str, Any] = {}
     any_day = fields["kind"] is Kind.DAILY and (fields["every"] == 1 or times[0] >= DAY)
     if times[-1] >= DAY and not any_day:

@@ -120,6 +120,14 @@ def _instant(match: Match, parts: Parts, context: Context) -> None:
     parts.instant.fill(moment if moment.tzinfo else context.instant(moment))
 
 
+@grammar.clause(
+    Role.OTHER, rf"(?:on |from |every )?(?:{_ORDINAL}|next )(?:- )?(?:to )?(?:- )?last (?:day |{WEEKDAY})?"
+)
+def _counted_from_the_end(match: Match, parts: Parts, context: Context) -> None:
+    # Left alone, "2nd to last day" would read as "on the 2nd, until the last day".
+    raise ScheduleError(f"“{parts.typed}” counts from the end of the month; use the last day, or a number.")
+
+
 @grammar.clause(Role.DATE, "now ")
 def _now(match: Match, parts: Parts, context: Context) -> None:
     parts.instant.fill(context.soon)

@@ -36,7 +36,7 @@ def moment_of(parts: Parts, context: Context, base: datetime, day: date | None =
 
 def times_on(day: date | None, parts: Parts, context: Context) -> list[int]:
     if day is None:
-        return times_of(parts, context, Midnight.START)
+        return times_of(parts, context, Midnight.MOOT)
     return times_of(parts, context, Midnight.END if day == context.today else Midnight.EITHER)
 
 

@@ -45,7 +45,9 @@ def _attempts(
             rule = build(phrase.parts(context), context)
             if not allow_past:
                 _check_fires(rule, now)
-            yield Reading(rule, tuple(context.assumed), spell(rule, now=now))
+            # A zone that was typed is kept, or choosing this reading would lose it.
+            text = f"{spell(rule, now=now)} {phrase.zone}".rstrip()
+            yield Reading(rule, tuple(context.assumed), text)
         except ScheduleError as error:
             yield error
         picks = context.picks

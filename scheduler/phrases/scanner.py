@@ -89,6 +89,8 @@ class Phrase:
 
     def _bound(self, index: int) -> int | None:
         name = _BOUNDS.get(self.line.tokens[index].text)
+        if self.line.quote(index, index + 1).lower() == "to" and not self.bounds:
+            return None  # With no "from", it is more likely the middle of a range.
         clauses: list[Found] = []
         stop = index + 1
         while name and (found := self._longest(stop)) and _extends_bound(found, clauses):

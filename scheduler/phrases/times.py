@@ -29,6 +29,7 @@ class Midnight(Enum):
     START = auto()
     END = auto()
     EITHER = auto()
+    MOOT = auto()  # No day is named, so both ends give the same runs.
 
 
 def shown(seconds: int) -> str:
@@ -83,7 +84,7 @@ def _window(parts: Parts, context: Context) -> tuple[int, int]:
     opening, closing = window
     first = _opening(opening, closing, parts, context) % DAY
     if closing.half or closing.exact:
-        last = _settle((closing,), context, Midnight.START)[0]
+        last = _settle((closing,), context, Midnight.MOOT)[0]
         return first, first + ((last - first) % DAY or DAY - 1)
     return first, first + ((closing.hour * HOUR + closing.seconds - first) % NOON or NOON)
 
@@ -92,9 +93,9 @@ def _opening(opening: Clock, closing: Clock, parts: Parts, context: Context) -> 
     if len(parts.day_parts.value or ()) == 1 and (day_parts := parts.day_parts.take()):
         return _in_part(opening, day_parts[0])
     if opening.half or opening.exact or not closing.half:
-        return _settle((opening, closing) if closing.hour > 12 else (opening,), context, Midnight.START)[0]
+        return _settle((opening, closing) if closing.hour > 12 else (opening,), context, Midnight.MOOT)[0]
     # In "7 to 9pm" and "9 to 5pm" alike, the range is the shorter one.
-    last = _settle((closing,), context, Midnight.START)[0]
+    last = _settle((closing,), context, Midnight.MOOT)[0]
     return last - ((last - opening.hour * HOUR - opening.seconds) % NOON or NOON)
 
 
@@ -152,6 +153,8 @@ def _ends_the_day(context: Context, midnight: Midnight) -> bool:
     start, end = (False, "Midnight means the start of the day."), (True, "Midnight means the end of the day.")
     if midnight is Midnight.EITHER:
         return context.either(start, end)
+    if midnight is Midnight.MOOT:
+        return False
     ends, sentence = end if midnight is Midnight.END else start
     context.assume(sentence)
     return ends
