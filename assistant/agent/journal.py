@@ -1,0 +1,234 @@
+"""The database side of a running run.
+
+Each method is one transaction, made only while the lease holds. It records what just happened and works
+out the next move from the rows alone, so a run that is picked up after a crash takes the same path.
+"""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import Max
+from django.utils import timezone
+from pydantic_ai import ModelMessage, ModelResponse
+from pydantic_ai.models import ModelRequestParameters
+
+from assistant import pauses, profiles, runs, vault, wording
+from assistant.agent import context, gate, grants, prompt, providers, workdir
+from assistant.agent.dialogue import ReportOutcome
+from assistant.agent.tool import Job, Tool, ToolError
+from assistant.errors import Failed
+from assistant.models import Call, Event, Pause, Profile, Run, Step
+
+LONGEST_RESULT = 24_000
+MOST_CALLS = 50  # in one reply
+# What a call may raise without ending its run. The model is told, and can try another way.
+CALL_ERRORS = (ToolError, OSError, ValidationError, Failed)
+
+
+class LeaseLost(Exception):
+    """The run was cancelled, or given to another worker."""
+
+
+@dataclass(frozen=True)
+class Ask:
+    profile: Profile
+    endpoint: providers.Endpoint
+    messages: list[ModelMessage]
+    parameters: ModelRequestParameters
+    at: datetime
+
+
+@dataclass(frozen=True)
+class Perform:
+    call: Call
+    tool: Tool
+    job: Job
+
+
+# None means that the run has ended or is waiting.
+Move = Ask | Perform | None
+
+
+def failure(error: Exception) -> gate.Settled:
+    text = " ".join(error.messages) if isinstance(error, ValidationError) else str(error)
+    return gate.Settled(Call.State.FAILED, text)
+
+
+class Journal:
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        # The monotonic clock stands still while the machine sleeps.
+        self.origin = time.monotonic() - run.active_seconds
+
+    @property
+    def seconds_left(self) -> float:
+        return self.run.max_seconds - (time.monotonic() - self.origin)
+
+    @contextmanager
+    def _lease(self, **fields: Any) -> Iterator[None]:
+        with transaction.atomic():
+            self._write(**fields)
+            yield
+
+    def _write(self, **fields: Any) -> None:
+        active = time.monotonic() - self.origin
+        if not runs.change(self.run, Run.Status.RUNNING, same_lease=True, active_seconds=active, **fields):
+            raise LeaseLost
+
+    def resume(self) -> Move:
+        with self._lease():
+            return self.next_move()
+
+    def draft(self, text: str) -> None:
+        self._write(draft=vault.redactor().unfinished(text))
+
+    def note(self, problem: str) -> None:
+        with self._lease(draft=""):
+            runs.log(self.run, Event.Kind.PROBLEM, problem)
+
+    def fail(self, error: str, rejected: Profile | None = None) -> None:
+        with self._lease():
+            runs.end(self.run, Run.Status.FAILED, error=error)
+            if rejected:
+                profiles.note_problem(rejected, error)
+
+    def hand_back(self) -> None:
+        with self._lease():
+            runs.requeue(self.run, "It was interrupted, and goes on from the last checkpoint.")
+
+    def replied(self, ask: Ask, response: ModelResponse) -> Move:
+        run, usage = self.run, response.usage
+        sent, received = run.input_tokens + usage.input_tokens, run.output_tokens + usage.output_tokens
+        with self._lease(input_tokens=sent, output_tokens=received, draft="", crashes=0):
+            redact = vault.redactor()
+            step = run.steps.create(asked_at=ask.at, response=prompt.stored(response, redact))
+            if text := (response.text or "").strip():
+                runs.log(run, Event.Kind.REPLY, text)
+            if ask.profile.problem:
+                profiles.note_problem(ask.profile, "")
+            try:
+                providers.require_whole(response)
+                if len(response.tool_calls) > MOST_CALLS:
+                    raise Failed(f"The model made more than {MOST_CALLS} tool calls in one reply.")
+            except Failed as error:
+                return self._end(Run.Status.FAILED, error=str(error))
+            if not response.tool_calls:
+                return self._end(Run.Status.SUCCEEDED, result=text)
+            for part in response.tool_calls:
+                name, arguments = redact(part.tool_name), redact(part.args_as_json_str())
+                step.calls.create(call_id=part.tool_call_id, tool=name, arguments=arguments)
+                runs.log(run, Event.Kind.CALL, f"{name} {arguments}")
+            return self.next_move()
+
+    def performed(self, call: Call, outcome: gate.Settled) -> Move:
+        with self._lease(crashes=0):
+            self._settle(call, outcome)
+            return self.next_move()
+
+    def next_move(self) -> Move:
+        """The caller's transaction holds the lease."""
+        run = self.run
+        job = Job(run, grants.held_by(run.conversation), vault.redactor())
+        steps = list(run.steps.prefetch_related("calls"))
+        try:
+            workdir.require(run)
+            move = self._work_through(list(steps[-1].calls.all()), job) if steps else None
+            return move if move or run.status != Run.Status.RUNNING else self._ask(job, steps)
+        except Failed as error:
+            return self._end(Run.Status.FAILED, error=str(error))
+        except gate.Stopped:
+            return self._end(Run.Status.CANCELLED, error="You stopped it after an interrupted call.")
+
+    def _end(self, status: Run.Status, **fields: str) -> Move:
+        runs.end(self.run, status, **fields)
+        return None
+
+    def _ask(self, job: Job, steps: list[Step]) -> Ask:
+        run = self.run
+        if len(steps) >= run.max_steps:
+            raise Failed(f"It reached its cap of {wording.counted(run.max_steps, 'step')} without finishing.")
+        profile = profiles.named(run.profile)
+        endpoint = providers.Endpoint.of(profile, run.model)
+        first = run.context_until is None
+        if first:
+            newest = run.conversation.messages.aggregate(pk=Max("pk"))["pk"] if run.shared_context else 0
+            self._write(context_until=newest or 0, profile=profile.name, model=endpoint.model)
+        past = context.before(run)
+        if first and past.trimmed:
+            kept = wording.counted(len(past.entries), "message")
+            runs.log(
+                run, Event.Kind.STATUS, f"The context is full, so the model sees only its newest {kept}."
+            )
+        now = timezone.now()
+        return Ask(profile, endpoint, prompt.messages(job, past, steps, now), prompt.parameters(job), now)
+
+    def _work_through(self, calls: list[Call], job: Job) -> Perform | None:
+        """Make calls in order. After one that pauses, the rest only raise their own pauses."""
+        paused = False
+        # A verdict goes last, so that it cannot cut off the calls beside it.
+        for call in sorted(calls, key=lambda call: call.tool == ReportOutcome.name):
+            if call.is_settled:
+                continue
+            try:
+                verdict = gate.review(call, job)
+                if isinstance(verdict, Pause):
+                    pauses.open_for(self.run, call, verdict)
+                    paused = True
+                elif paused:
+                    continue
+                elif isinstance(verdict, gate.Settled):
+                    self._settle(call, verdict)
+                elif move := self._make(call, verdict, calls):
+                    return move
+            except CALL_ERRORS as error:
+                if not paused:  # Otherwise an earlier call may yet mend it.
+                    self._settle(call, failure(error))
+            if not self.run.is_open:
+                return None
+        if paused:
+            runs.wait(self.run)
+        return None
+
+    def _make(self, call: Call, cleared: gate.Cleared, calls: list[Call]) -> Perform | None:
+        tool = cleared.tool
+        with transaction.atomic():
+            result = tool.apply(cleared.job)
+        if result is None:
+            if tool.has_side_effects:
+                call.state, call.attempts = Call.State.INTENDED, call.attempts + 1
+                call.save(update_fields=["state", "attempts"])
+            return Perform(call, tool, cleared.job)
+        if isinstance(tool, ReportOutcome):
+            self._conclude(call, tool, calls)
+        else:
+            self._settle(call, gate.Settled(Call.State.DONE, result))
+        return None
+
+    def _conclude(self, call: Call, report: ReportOutcome, calls: list[Call]) -> None:
+        failed = report.status == Run.Outcome.FAILED
+        if not failed and any(each.state in (Call.State.FAILED, Call.State.DENIED) for each in calls):
+            raise ToolError("Another call in this reply did not succeed. Read its result, then report again.")
+        call.state = Call.State.DONE
+        call.save(update_fields=["state"])
+        summary = report.summary.strip()
+        if failed:
+            self._end(
+                Run.Status.FAILED, error=summary or "The assistant gave no reason.", outcome=report.status
+            )
+        else:
+            self._end(Run.Status.SUCCEEDED, result=summary or "Nothing to report.", outcome=report.status)
+
+    def _settle(self, call: Call, outcome: gate.Settled) -> None:
+        text = vault.redact(outcome.result)
+        if len(text) > LONGEST_RESULT:
+            text = f"{text[:LONGEST_RESULT]}\n[Cut at {LONGEST_RESULT:,} of {len(text):,} characters.]"
+        call.state, call.result = outcome.state, text
+        call.save(update_fields=["state", "result"])
+        done = outcome.state == Call.State.DONE
+        runs.log(self.run, Event.Kind.RESULT if done else Event.Kind.PROBLEM, f"{call.tool}: {text}")

@@ -1,0 +1,86 @@
+"""What a tool is. Each app lists its own in `TOOLS`, in a `tools` module that only the runner imports."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from typing import Any, ClassVar
+
+from django.apps import apps
+from django.utils.module_loading import module_has_submodule
+from pydantic import BaseModel
+
+from assistant.models import Pause, Run
+from assistant.redaction import Redactor
+
+
+class ToolError(Exception):
+    """The call failed. The message goes to the model, and says what would help."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """What a call may know."""
+
+    run: Run
+    grants: set[str]
+    redact: Redactor
+    answer: str = ""  # to the pause that the call needed
+
+
+class Tool(BaseModel):
+    """One call. The docstring and the fields are what the model sees, so they are short."""
+
+    name: ClassVar[str]
+    # If so, an intent is committed before `perform`, and a crash never repeats it unasked.
+    has_side_effects: ClassVar[bool] = False
+
+    @classmethod
+    def is_offered(cls, job: Job) -> bool:
+        return True
+
+    def secret_names(self) -> Sequence[str]:
+        """Secrets that must exist first. The run pauses for each that is missing."""
+        return ()
+
+    def needs(self, job: Job) -> Pause | None:
+        """An unsaved pause that the user has to settle first. Asked again just before the call is made."""
+        return None
+
+    def apply(self, job: Job) -> str | None:
+        """Runs in the checkpoint's own transaction, so exactly once. A result here ends the call."""
+        return None
+
+    async def perform(self, job: Job) -> str:
+        """Work outside the database, for a call that `apply` did not end."""
+        raise NotImplementedError
+
+    @classmethod
+    def parameters(cls) -> dict[str, Any]:
+        return _compact(cls.model_json_schema(), top=True)
+
+
+def approval(prompt: str, detail: str, *, always: Sequence[str] = (), state: str = "") -> Pause:
+    """An approval holds only for what it showed: if `detail` or `state` changes, the user is asked again."""
+    subject = hashlib.sha256(f"{prompt}\0{detail}\0{state}".encode(errors="replace")).hexdigest()
+    return Pause(kind=Pause.Kind.APPROVAL, prompt=prompt, detail=detail, subject=subject, grants=list(always))
+
+
+def _compact(schema: dict[str, Any], *, top: bool = False) -> dict[str, Any]:
+    """Drop what costs tokens and tells the model nothing."""
+    if "anyOf" in schema:  # An optional field. Not being required says that already.
+        schema = schema["anyOf"][0] | schema
+    unwanted = {"title", "default", "anyOf"} | ({"description"} if top else set())
+    compact = {key: value for key, value in schema.items() if key not in unwanted}
+    if top:
+        compact["properties"] = {name: _compact(each) for name, each in schema["properties"].items()}
+    return compact
+
+
+@cache
+def catalogue() -> dict[str, type[Tool]]:
+    modules = [
+        f"{app.name}.tools" for app in apps.get_app_configs() if module_has_submodule(app.module, "tools")
+    ]
+    return {tool.name: tool for module in modules for tool in import_module(module).TOOLS}

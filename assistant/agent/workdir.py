@@ -1,0 +1,68 @@
+"""Which paths a run may touch."""
+
+from pathlib import Path
+
+from django.conf import settings
+
+from assistant.errors import Failed
+from assistant.models import Run
+
+# Under the user's home. Hidden even when the working directory contains them.
+CREDENTIAL_STORES = (
+    ".ssh",
+    ".gnupg",
+    ".aws",
+    ".azure",
+    ".kube",
+    ".docker",
+    ".netrc",
+    ".npmrc",
+    ".pypirc",
+    ".pgpass",
+    ".git-credentials",
+    ".password-store",
+    ".mozilla",
+    ".config/gcloud",
+    ".config/gh",
+    ".config/git/credentials",
+    ".config/chromium",
+    ".config/google-chrome",
+    ".local/share/keyrings",
+    "Library/Keychains",
+)
+
+
+def hidden_places() -> list[Path]:
+    return [settings.DATA_DIR, *((Path.home() / name).resolve() for name in CREDENTIAL_STORES)]
+
+
+def is_hidden(path: Path) -> bool:
+    # Without regard to case, which some file systems ignore.
+    folded = Path(str(path).casefold())
+    return any(folded.is_relative_to(str(place).casefold()) for place in hidden_places())
+
+
+def root(run: Run) -> Path:
+    """The run's working directory. A conversation that names none has a private one."""
+    if not run.workdir:
+        return Path(settings.DATA_DIR, "work", str(run.conversation_id))
+    return Path(run.workdir).resolve()
+
+
+def require(run: Run) -> None:
+    if run.workdir and not Path(run.workdir).is_dir():
+        raise Failed(f"The working directory {run.workdir} does not exist. Restore it, or edit the task.")
+
+
+def locate(run: Run, name: str) -> Path:
+    """Where a path from the model really leads. PermissionError if the run may not go there."""
+    folder = root(run)
+    try:
+        path = (folder / name).resolve()
+    except (ValueError, RuntimeError) as error:  # A NUL, or a loop of links.
+        raise PermissionError(f"“{name}” is not a usable path.") from error
+    if not path.is_relative_to(folder):
+        raise PermissionError(f"{name} is outside the working directory. Use a path inside it.")
+    if run.workdir and is_hidden(path):
+        raise PermissionError(f"{name} is private, and no run may use it.")
+    return path

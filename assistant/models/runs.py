@@ -1,0 +1,199 @@
+from datetime import timedelta
+
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from assistant.models.conversations import Conversation
+from assistant.models.site import Heartbeat
+
+DEFAULT_MAX_STEPS = 40
+DEFAULT_MAX_SECONDS = 30 * 60
+# Below this, lateness is a figure in the record. Above it, notices say so.
+LATE = timedelta(minutes=1)
+
+
+class RunQuerySet(models.QuerySet["Run"]):
+    def open(self) -> "RunQuerySet":
+        return self.filter(status__in=Run.OPEN)
+
+    def claimable(self) -> "RunQuerySet":
+        return self.filter(
+            status=Run.Status.QUEUED, held_for="", kind__in=[Run.Kind.CHAT, Run.Kind.ASSISTANT]
+        )
+
+    def unattended(self) -> "RunQuerySet":
+        return self.exclude(kind=Run.Kind.CHAT)
+
+
+class Run(models.Model):
+    """One chat turn or one due time of a task. Only `assistant.runs` changes its status."""
+
+    class Kind(models.TextChoices):
+        CHAT = "chat"
+        ASSISTANT = "assistant"
+        REMINDER = "reminder"
+
+    class Trigger(models.TextChoices):
+        SCHEDULE = "schedule"
+        USER = "user"
+
+    class Status(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        WAITING = "waiting"
+        SUCCEEDED = "succeeded"
+        FAILED = "failed"
+        SKIPPED = "skipped"
+        MISSED = "missed"
+        EXPIRED = "expired"
+        CANCELLED = "cancelled"
+
+    class Outcome(models.TextChoices):
+        DONE = "done"
+        NOTHING_TO_REPORT = "nothing_to_report"
+        FAILED = "failed"
+
+    OPEN = (Status.QUEUED, Status.RUNNING, Status.WAITING)
+    FAILURES = (Status.FAILED, Status.MISSED, Status.EXPIRED)
+
+    # What to do. It is copied here, so that editing a task leaves its open run alone.
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="runs")
+    kind = models.CharField(max_length=12, choices=Kind)
+    trigger = models.CharField(max_length=12, choices=Trigger, default=Trigger.USER)
+    title = models.CharField(max_length=200)
+    instruction = models.TextField()
+    guidance = models.TextField(blank=True)  # added to the system prompt
+    zone = models.CharField(max_length=64)
+    profile = models.CharField(max_length=64, blank=True)
+    model = models.CharField(max_length=200, blank=True)
+    workdir = models.TextField(blank=True)
+    shared_context = models.BooleanField(default=False)
+    max_steps = models.PositiveIntegerField(default=DEFAULT_MAX_STEPS)
+    max_seconds = models.PositiveIntegerField(default=DEFAULT_MAX_SECONDS)
+
+    # Where it stands.
+    status = models.CharField(max_length=12, choices=Status, default=Status.QUEUED)
+    held_for = models.CharField(max_length=100, blank=True)  # the condition that keeps it queued
+    owner = models.ForeignKey(Heartbeat, models.SET_NULL, null=True, related_name="runs")
+    claims = models.PositiveIntegerField(default=0)  # tells this lease from an earlier one
+    crashes = models.PositiveIntegerField(default=0)  # since the last checkpoint
+    context_until = models.BigIntegerField(null=True)  # the newest message that the model is shown
+    draft = models.TextField(blank=True)  # the reply that is arriving
+
+    # What happened.
+    due_at = models.DateTimeField(default=timezone.now)
+    slots = models.PositiveIntegerField(default=1)  # due times that this record stands for
+    started_at = models.DateTimeField(null=True)
+    finished_at = models.DateTimeField(null=True)
+    active_seconds = models.FloatField(default=0)
+    outcome = models.CharField(max_length=20, choices=Outcome, blank=True)
+    result = models.TextField(blank=True)
+    error = models.TextField(blank=True)
+    input_tokens = models.PositiveBigIntegerField(default=0)
+    output_tokens = models.PositiveBigIntegerField(default=0)
+
+    objects = RunQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            # A clock that was wrongly set ahead "misses" times that are still to come, so those may recur.
+            models.UniqueConstraint(
+                fields=["conversation", "due_at"],
+                condition=models.Q(trigger="schedule") & ~models.Q(status="missed"),
+                name="one_record_per_due_time",
+            )
+        ]
+        indexes = [
+            models.Index(fields=["status"]),
+            models.Index(fields=["conversation", "status"]),
+            models.Index(fields=["conversation", "due_at"]),
+        ]
+
+    def __str__(self) -> str:
+        return f"Run {self.pk}: {self.title}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("run", args=[self.pk])
+
+    @property
+    def is_open(self) -> bool:
+        return self.status in self.OPEN
+
+    @property
+    def lateness(self) -> timedelta | None:
+        return self.started_at - self.due_at if self.started_at else None
+
+    @property
+    def is_late(self) -> bool:
+        return self.lateness is not None and self.lateness >= LATE
+
+
+class Event(models.Model):
+    """One line of a run's transcript."""
+
+    class Kind(models.TextChoices):
+        STATUS = "status"
+        REPLY = "reply"
+        CALL = "call"
+        RESULT = "result"
+        PAUSE = "pause"
+        ANSWER = "answer"
+        PROBLEM = "problem"
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="events", db_index=False)
+    # Ids can commit out of order on PostgreSQL, so a page's cursor is this number.
+    seq = models.PositiveIntegerField()
+    kind = models.CharField(max_length=12, choices=Kind)
+    text = models.TextField()
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "seq"], name="event_order")]
+        ordering = ["seq"]
+
+    def __str__(self) -> str:
+        return f"{self.kind}: {self.text[:60]}"
+
+
+class Step(models.Model):
+    """The checkpoint of one model reply."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="steps")
+    asked_at = models.DateTimeField()
+    response = models.JSONField()  # in pydantic-ai's format
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"Step {self.pk}"
+
+
+class Call(models.Model):
+    """One tool call of a step: first its intent, then its checkpoint."""
+
+    class State(models.TextChoices):
+        PENDING = "pending"
+        INTENDED = "intended"  # found so after a crash, it may have happened
+        DONE = "done"
+        FAILED = "failed"
+        DENIED = "denied"
+
+    step = models.ForeignKey(Step, models.CASCADE, related_name="calls")
+    call_id = models.TextField()  # the provider's
+    tool = models.TextField()
+    arguments = models.TextField()  # JSON, unless the model got it wrong
+    state = models.CharField(max_length=12, choices=State, default=State.PENDING)
+    attempts = models.PositiveIntegerField(default=0)
+    result = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.tool
+
+    @property
+    def is_settled(self) -> bool:
+        return self.state not in (self.State.PENDING, self.State.INTENDED)

@@ -1,0 +1,36 @@
+"""Where the apps above the core plug in. They fill these in `AppConfig.ready()`."""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import Protocol
+
+from django.dispatch import Signal
+
+from assistant.models import Conversation, Run
+
+
+class Sponsor(Protocol):
+    """Whatever owns a scope conversation and starts its runs."""
+
+    def get_absolute_url(self) -> str: ...
+
+    def run_again(self) -> Run: ...
+
+    def pause_deadline(self, now: datetime) -> datetime: ...
+
+
+sponsor_finders: list[Callable[[Conversation], Sponsor | None]] = []
+# Processes that `serve` keeps alive beside the clusters: name and dotted path.
+services: dict[str, str] = {}
+# Dotted paths of functions that yield live pieces for the overview.
+overview_panels: list[str] = []
+# Links in the side bar: label, URL name and icon.
+navigation: list[tuple[str, str, str]] = []
+
+# Both are sent inside the transaction that made the change.
+run_ended = Signal()  # with `run`
+setup_changed = Signal()  # a profile or a secret was saved, removed or rejected
+
+
+def sponsor_of(conversation: Conversation) -> Sponsor | None:
+    return next((found for find in sponsor_finders if (found := find(conversation))), None)

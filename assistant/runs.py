@@ -1,0 +1,120 @@
+"""The run state machine. Each change is a conditional UPDATE, so of two rivals exactly one wins."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Max
+from django.utils import timezone
+
+from assistant import plugins, vault, wording
+from assistant.errors import Failed
+from assistant.models import Event, Heartbeat, Pause, Run
+from assistant.runtime import queue, wakeups
+
+Status = Run.Status
+
+TRANSITIONS = {
+    Status.QUEUED: {Status.RUNNING, Status.MISSED, Status.CANCELLED},
+    Status.RUNNING: {Status.SUCCEEDED, Status.FAILED, Status.WAITING, Status.QUEUED, Status.CANCELLED},
+    Status.WAITING: {Status.QUEUED, Status.EXPIRED, Status.CANCELLED},
+}
+
+
+def change(run: Run, expected: str | Iterable[str], *, same_lease: bool = False, **fields: Any) -> bool:
+    """Write to a run whose status is still as expected, locking its row. False if someone came first."""
+    rows = Run.objects.filter(pk=run.pk, status__in=[expected] if isinstance(expected, str) else expected)
+    if same_lease:
+        rows = rows.filter(claims=run.claims)
+    if not rows.update(**fields):
+        return False
+    for name, value in fields.items():
+        setattr(run, name, value)
+    wakeups.after_commit(wakeups.PAGES)
+    return True
+
+
+def _move(run: Run, to: Status, **fields: Any) -> bool:
+    sources = [source for source, targets in TRANSITIONS.items() if to in targets]
+    return change(run, sources, **{"status": to, "owner": None, "draft": "", **fields})
+
+
+def log(run: Run, kind: Event.Kind, text: str) -> None:
+    """Add to the transcript. The caller has changed the run in this transaction, so holds its lock."""
+    last = run.events.aggregate(last=Max("seq"))["last"] or 0
+    Event.objects.create(run=run, seq=last + 1, kind=kind, text=vault.redact(text))
+
+
+def create(run: Run) -> Run:
+    """Store a new run: queued, or already ended if there is nothing to wait for."""
+    redact = vault.redactor()
+    run.title, run.instruction, run.result = (
+        redact(run.title)[:200],
+        redact(run.instruction),
+        redact(run.result),
+    )
+    if not run.is_open:
+        run.finished_at = timezone.now()
+    with transaction.atomic(savepoint=False):
+        run.save()
+        if not run.is_open:
+            plugins.run_ended.send(Run, run=run)
+        elif not run.held_for:
+            queue.call_runner()
+        wakeups.after_commit(wakeups.PAGES)
+    return run
+
+
+def claim(run: Run, owner: Heartbeat) -> bool:
+    """Take a queued run. False if another worker, or a cancel, came first."""
+    resumed = run.started_at is not None
+    started_at = run.started_at or timezone.now()
+    if not _move(
+        run, Status.RUNNING, same_lease=True, owner=owner, claims=run.claims + 1, started_at=started_at
+    ):
+        return False
+    late = wording.duration(started_at - run.due_at)
+    log(run, Event.Kind.STATUS, "Going on." if resumed else f"Started {late} after it was due.")
+    return True
+
+
+def wait(run: Run) -> bool:
+    return _move(run, Status.WAITING)
+
+
+def requeue(run: Run, why: str = "") -> None:
+    if _move(run, Status.QUEUED):
+        if why:
+            log(run, Event.Kind.PROBLEM, why)
+        queue.call_runner()
+
+
+@transaction.atomic
+def hold(run: Run, condition: str) -> None:
+    """Say what a queued run is waiting for. With no condition it may be claimed."""
+    if change(run, Status.QUEUED, held_for=condition) and not condition:
+        queue.call_runner()
+
+
+@transaction.atomic(savepoint=False)
+def end(run: Run, status: Status, *, result: str = "", error: str = "", outcome: str = "") -> bool:
+    now = timezone.now()
+    result, error = vault.redact(result), vault.redact(error)
+    if not _move(run, status, result=result, error=error, outcome=outcome, finished_at=now, held_for=""):
+        return False
+    closed = Pause.Status.EXPIRED if status == Status.EXPIRED else Pause.Status.CANCELLED
+    run.pauses.filter(status=Pause.Status.OPEN).update(status=closed, settled_at=now)
+    kind = Event.Kind.PROBLEM if status in Run.FAILURES else Event.Kind.STATUS
+    log(run, kind, f"{status.label}. {error}".strip())
+    plugins.run_ended.send(Run, run=run)
+    if run.shared_context and run.conversation.runs.filter(status=Status.QUEUED).exists():
+        queue.call_runner()  # The next turn was waiting for this one.
+    return True
+
+
+def cancel(run: Run, why: str = "You cancelled it.") -> None:
+    with transaction.atomic():
+        if not end(run, Status.CANCELLED, error=why):
+            run.refresh_from_db()
+            raise Failed(f"Run {run.pk} has already ended: {run.status}.")
+        wakeups.after_commit(wakeups.RUNNER)

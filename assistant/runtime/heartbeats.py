@@ -1,0 +1,79 @@
+"""Which of Nightdesk's processes are alive."""
+
+import os
+import socket
+import time
+from datetime import timedelta
+
+import psutil
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Now
+
+from assistant.models import Heartbeat
+from assistant.runtime import wakeups
+
+BEAT_SECONDS = wakeups.SLOW_POLL
+# Three beats, so that one slow write loses no lease.
+LEASE = timedelta(seconds=3 * BEAT_SECONDS)
+
+CLOCK = "clock"
+GENERAL_CLUSTER = "nightdesk"
+ASSISTANT_CLUSTER = "assistant"
+RUNNER = "runner"
+ESSENTIAL = {
+    CLOCK: "the clock",
+    GENERAL_CLUSTER: "the general workers",
+    ASSISTANT_CLUSTER: "the assistant's workers",
+}
+
+
+class Pulse:
+    """This process's heartbeat in one role."""
+
+    def __init__(self, role: str) -> None:
+        self.row = Heartbeat(role=role, pid=os.getpid(), born=_born(psutil.Process()))
+        self.last = 0.0
+
+    def beat(self) -> bool:
+        """Renew the heartbeat if that is due. By the wall clock, so that it is due after a sleep."""
+        if abs(time.time() - self.last) < BEAT_SECONDS:
+            return False
+        self.row.host, self.row.seen_at = socket.gethostname(), Now()
+        self.row.save()
+        self.last = time.time()
+        return True
+
+
+def _born(process: psutil.Process) -> float:
+    return process.create_time() - psutil.boot_time()
+
+
+def process_of(heartbeat: Heartbeat) -> psutil.Process | None:
+    """The heartbeat's process, if it is on this machine and still alive."""
+    if heartbeat.host != socket.gethostname():
+        return None
+    try:
+        process = psutil.Process(heartbeat.pid)
+        same = abs(_born(process) - heartbeat.born) < 2  # Boot time comes in whole seconds.
+        return process if same and process.status() != psutil.STATUS_ZOMBIE else None
+    except psutil.Error:
+        return None
+
+
+def is_gone(heartbeat: Heartbeat) -> bool:
+    return heartbeat.host == socket.gethostname() and process_of(heartbeat) is None
+
+
+def _fresh() -> Q:
+    # One dated in the future is as stale as an old one: the clock was set back since.
+    return Q(seen_at__gt=Now() - LEASE, seen_at__lt=Now() + LEASE)
+
+
+def silent() -> QuerySet[Heartbeat]:
+    return Heartbeat.objects.exclude(_fresh())
+
+
+def missing() -> list[str]:
+    """The essential parts that are not running, in words."""
+    alive = {beat.role for beat in Heartbeat.objects.filter(_fresh()) if not is_gone(beat)}
+    return [name for role, name in ESSENTIAL.items() if role not in alive]

@@ -1,0 +1,63 @@
+"""Hints between the processes of one data folder. They may be lost, so every listener also polls slowly.
+
+Each channel is a named pipe. Unlike a socket's, its path may be of any length, and opening it tells
+whether anyone is listening.
+"""
+
+import os
+import select
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from django.conf import settings
+from django.db import transaction
+
+CLOCK = "clock"
+PAGES = "pages"
+RUNNER = "runner"
+SLOW_POLL = 5.0
+
+
+def _path(channel: str) -> Path:
+    return Path(settings.DATA_DIR, "run", f"{channel}.pipe")
+
+
+def send(channel: str, hint: bytes = b".") -> bool:
+    """Wake the channel's listener. False if there is none."""
+    try:
+        pipe = os.open(_path(channel), os.O_WRONLY | os.O_NONBLOCK)
+    except OSError:
+        return False
+    # A full pipe holds wake-ups enough.
+    with suppress(BlockingIOError, BrokenPipeError):
+        os.write(pipe, hint)
+    os.close(pipe)
+    return True
+
+
+def has_listener(channel: str) -> bool:
+    return send(channel, b"")
+
+
+def after_commit(channel: str) -> None:
+    transaction.on_commit(partial(send, channel))
+
+
+class Listener:
+    def __init__(self, channel: str) -> None:
+        with suppress(FileExistsError):
+            os.mkfifo(_path(channel), 0o600)
+        # Held for writing too, or it would read as ended each time a sender closes it.
+        self.pipe = os.open(_path(channel), os.O_RDWR | os.O_NONBLOCK)
+
+    def wait(self, seconds: float) -> bool:
+        """Take all pending wake-ups, waiting this long for the first. False if none came."""
+        if not select.select([self.pipe], [], [], max(seconds, 0))[0]:
+            return False
+        with suppress(BlockingIOError):
+            os.read(self.pipe, 65536)
+        return True
+
+    def close(self) -> None:
+        os.close(self.pipe)

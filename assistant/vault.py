@@ -1,0 +1,100 @@
+"""Named secrets and profile keys, encrypted at rest."""
+
+import re
+from contextlib import suppress
+from functools import lru_cache
+
+from cryptography.fernet import Fernet, InvalidToken
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from assistant import plugins
+from assistant.errors import Failed
+from assistant.models import Secret
+from assistant.redaction import Redactor
+from assistant.site import home
+
+# A shorter value turns up in ordinary text, which redaction would then shred.
+SHORTEST = 4
+LONGEST = 16_000
+# Local servers take placeholder keys such as "none" or "ollama". Real keys are far longer.
+SHORTEST_KEY = 8
+
+
+def clean_name(name: str) -> str:
+    name = name.strip()
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,63}", name):
+        raise ValidationError(
+            "A secret's name is up to 64 letters, digits and underscores, such as BLOG_TOKEN."
+        )
+    return name
+
+
+def find(name: str) -> Secret | None:
+    return Secret.objects.named().filter(name__iexact=name.strip()).first()
+
+
+@transaction.atomic
+def store(name: str, value: str) -> Secret:
+    name, value = clean_name(name), value.strip()
+    if not SHORTEST <= len(value) <= LONGEST:
+        raise ValidationError(f"A secret's value must be {SHORTEST} to {LONGEST:,} characters long.")
+    secret = find(name) or Secret(name=name)
+    seal(secret, value)
+    plugins.setup_changed.send(Secret)
+    return secret
+
+
+@transaction.atomic
+def remove(secret: Secret) -> None:
+    secret.delete()
+    plugins.setup_changed.send(Secret)
+
+
+def seal(secret: Secret, value: str) -> None:
+    # A new key beside old secrets would strand one lot or the other when the old key comes back.
+    if not Secret.objects.exclude(pk=secret.pk).exists():
+        home.create_once(settings.DATA_DIR / "secrets.key", Fernet.generate_key().decode())
+    secret.sealed = _cipher().encrypt(value.encode()).decode()
+    secret.save()
+
+
+def reveal(secret: Secret) -> str:
+    try:
+        return _cipher().decrypt(secret.sealed).decode()
+    except InvalidToken as error:
+        raise Failed(f"{secret.name} was encrypted with another secrets.key. Enter it again.") from error
+
+
+def redactor() -> Redactor:
+    """A redactor for the secrets stored right now."""
+    # Without the key no secret can be used either, and work that needs none should go on.
+    with suppress(Failed):
+        Redactor.latest = _redactor_for(tuple(Secret.objects.values_list("name", "sealed")))
+    return Redactor.latest
+
+
+def redact(text: str) -> str:
+    return redactor()(text) if text else text
+
+
+@lru_cache(maxsize=1)
+def _redactor_for(rows: tuple[tuple[str, str], ...]) -> Redactor:
+    values = {}
+    for name, sealed in rows:
+        with suppress(InvalidToken):
+            value = _cipher().decrypt(sealed).decode()
+            if len(value) >= SHORTEST_KEY or not name.startswith(Secret.PROFILE_PREFIX):
+                values[name] = value
+    return Redactor(values)
+
+
+def _cipher() -> Fernet:
+    path = settings.DATA_DIR / "secrets.key"
+    try:
+        return Fernet(path.read_text().strip())
+    except (OSError, ValueError) as error:
+        raise Failed(
+            f"The key file {path} is missing or damaged. Put it back, or remove every secret and profile key."
+        ) from error
