@@ -12,7 +12,7 @@ from contextlib import suppress
 from functools import partial
 
 from django.conf import settings
-from django.db import DatabaseError, connection, transaction
+from django.db import DatabaseError, connections, transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
 from assistant import runs
@@ -67,7 +67,7 @@ class Runner:
             await self._land()
         finally:
             await providers.disconnect()
-            await self.db(connection.close)
+            await self.db(connections.close_all)
             self.thread.shutdown()
 
     def _on_wakeup(self) -> None:
@@ -100,7 +100,7 @@ class Runner:
                 return False
         except DatabaseError as error:
             logger.warning("The assistant's worker cannot reach the database: %s", error)
-            await self.db(connection.close)
+            await self.db(connections.close_all)
             idle_left = 1
         with suppress(TimeoutError):
             async with asyncio.timeout(min(wakeups.SLOW_POLL, max(idle_left, 0.05))):
