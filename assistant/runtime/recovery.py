@@ -15,7 +15,7 @@ MAX_CRASHES = 5
 
 
 def sweep(*, trust_silence: bool) -> None:
-    """After a sleep or a change of the clock everyone looks silent, so the caller says when silence counts."""
+    """After a sleep or a change of the clock everyone looks silent, so the caller says if that counts."""
     dead = [beat for beat in Heartbeat.objects.all() if heartbeats.is_gone(beat)]
     for beat in heartbeats.silent() if trust_silence else ():
         _end_stalled(beat)

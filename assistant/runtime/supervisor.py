@@ -59,12 +59,14 @@ class Supervisor:
         self.children = [Child(name, target) for name, target in targets.items()]
         self.stopping = False
 
-    def run(self) -> None:
+    def run(self, announce: Callable[[], None]) -> None:
+        """Returns after a stop signal. `announce` is called as soon as such a signal would be handled."""
         signals, signal_writer = socket.socketpair()
         signal_writer.setblocking(False)
         signal.set_wakeup_fd(signal_writer.fileno())
         for number in (*STOP_SIGNALS, signal.SIGCHLD):
             signal.signal(number, self._on_signal)
+        announce()
         connections.close_all()
         gc.freeze()  # Or each child's collector would copy every shared page.
         try:
