@@ -1,0 +1,69 @@
+import shutil
+
+import pytest
+
+from assistant import profiles
+from assistant.models import Profile
+from tests.support.desk import Desk
+from tests.support.model_server import ModelServer
+from tests.support.no_skips import pytest_sessionfinish  # noqa: F401
+from tests.support.site import Site
+
+
+@pytest.fixture
+def model():
+    with ModelServer() as server:
+        yield server
+
+
+@pytest.fixture
+def data_dir(settings, tmp_path_factory):
+    """A data folder for this test alone, outside its `tmp_path`."""
+    settings.DATA_DIR = tmp_path_factory.mktemp("data")
+    (settings.DATA_DIR / "run").mkdir()
+    return settings.DATA_DIR
+
+
+@pytest.fixture
+def bare_desk(transactional_db, data_dir, tmp_path_factory):
+    """A desk with no model profile."""
+    return Desk(tmp_path_factory.mktemp("work"), profile=None)
+
+
+@pytest.fixture
+def desk(bare_desk, model):
+    bare_desk.profile = Profile(
+        name="scripted", provider="openai-compatible", model="scripted", base_url=model.url
+    )
+    profiles.save(bare_desk.profile)
+    return bare_desk
+
+
+@pytest.fixture(scope="session")
+def migrated_home(tmp_path_factory):
+    template = Site(tmp_path_factory.mktemp("template"))
+    template.json("secret", "list")
+    return template.home
+
+
+@pytest.fixture
+def new_site(migrated_home, tmp_path_factory):
+    """Makes sites that are not yet started. Keywords are environment variables."""
+    sites = []
+
+    def make(home=None, **env):
+        home = home or shutil.copytree(migrated_home, tmp_path_factory.mktemp("site") / "home")
+        sites.append(Site(home, **env))
+        return sites[-1]
+
+    yield make
+    for each in sites:
+        each.close()
+        if each.server:
+            print(each.output)  # pytest shows it if the test failed.
+
+
+@pytest.fixture
+def site(new_site):
+    """A running `serve` with no password and no profile. `site.use(model)` adds one."""
+    return new_site().start()

@@ -1,0 +1,130 @@
+"""A real `manage.py serve` on a data folder of its own."""
+
+import json
+import os
+import re
+import signal
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing, suppress
+from http.client import HTTPConnection
+from pathlib import Path
+
+import psutil
+
+from tests.support.outcome import Outcome
+from tests.support.waiting import wait_for
+
+ROOT = Path(__file__).parents[2]
+MANAGE = [sys.executable, str(ROOT / "manage.py")]
+
+
+def is_alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+class Site:
+    def __init__(self, home, **env):
+        self.home = Path(home)
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith(("NIGHTDESK_", "DATABASE_URL"))}
+        self.env = {**inherited, "NIGHTDESK_HOME": str(home), **env}
+        self.log = self.home.with_name(f"{self.home.name}.log")
+        self.server = self.url = None
+        self.port = 0
+        self.seen = set()
+
+    def start(self, *arguments, **settings):
+        """Start `serve`, on the same port as last time, and wait until it is up."""
+        launcher = [sys.executable, "-m", "tests.support.launch", json.dumps(settings)]
+        command = [*(launcher if settings else MANAGE), "serve", "--port", str(self.port), *arguments]
+        with self.log.open("w") as log:
+            self.server = psutil.Popen(
+                command, env=self.env, cwd=ROOT, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+            )
+        wait_for(lambda: "Ctrl-C" in self.output or self.server.poll() is not None)
+        assert self.server.poll() is None, self.output
+        if found := re.search(r"listening at (http://\S+:(\d+))", self.output):
+            self.url, self.port = found[1], int(found[2])
+            wait_for(lambda: self.get("/healthz") == (503 if "web" in arguments else 200))
+        return self
+
+    @property
+    def output(self):
+        return self.log.read_text()
+
+    def get(self, path, **headers):
+        """The status of a request, or None if there was no answer."""
+        with closing(HTTPConnection("127.0.0.1", self.port, timeout=20)) as connection, suppress(OSError):
+            connection.request("GET", path, headers=headers)
+            return connection.getresponse().status
+        return None
+
+    def processes(self):
+        """Every live process that this site has been seen to start, orphans included."""
+        if self.server and self.server.poll() is None:
+            with suppress(psutil.NoSuchProcess):
+                self.seen |= {psutil.Process(self.server.pid), *self.server.children(recursive=True)}
+        return [process for process in self.seen if is_alive(process)]
+
+    def signal(self, number):
+        """Signal `serve` alone, and wait for it and then for all that it started."""
+        self.processes()
+        self.server.send_signal(number)
+        code = self.server.wait(20)
+        wait_for(lambda: not self.processes())
+        return code
+
+    def stop(self):
+        return self.signal(signal.SIGTERM)
+
+    def kill(self):
+        return self.signal(signal.SIGKILL)
+
+    def close(self):
+        """Leave nothing behind, even when the test has found a fault."""
+        for process in sorted(self.processes(), key=lambda process: process.pid != self.server.pid):
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        if self.server:
+            self.server.wait(20)
+
+    def cli(self, *arguments, stdin=""):
+        command = [*MANAGE, *map(str, arguments)]
+        done = subprocess.run(command, env=self.env, input=stdin, capture_output=True, text=True, timeout=90)
+        return Outcome(done.returncode, done.stdout, done.stderr)
+
+    def json(self, *arguments, stdin=""):
+        """The JSON of a command that must succeed."""
+        outcome = self.cli(*arguments, "--json", stdin=stdin)
+        assert outcome.code == 0, outcome.stderr
+        return outcome.json
+
+    def use(self, model):
+        """Add the scripted server as the default profile."""
+        server = ["--provider", "openai-compatible", "--model", "scripted", "--base-url", model.url]
+        self.json("profile", "add", "scripted", *server)
+        return self
+
+    def sign_in_url(self):
+        return self.json("login-link")["url"]
+
+    def sql(self, statement, *parameters):
+        """Rows of the SQLite database. It is far quicker to poll than a command."""
+        with closing(sqlite3.connect(self.home / "nightdesk.sqlite3", timeout=20)) as database, database:
+            database.row_factory = sqlite3.Row
+            return [dict(row) for row in database.execute(statement, parameters)]
+
+    def wait_for_run(self, pk, *statuses):
+        """The run's row, once it has one of these statuses. By default, once it has ended or is waiting."""
+
+        def reached():
+            for row in self.sql("SELECT * FROM assistant_run WHERE id = ?", pk):
+                if row["status"] in statuses if statuses else row["status"] not in ("queued", "running"):
+                    return row
+            return None
+
+        return wait_for(reached)
