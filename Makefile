@@ -1,0 +1,47 @@
+# Every target does its own set-up, into .venv. ARGS goes to the program: make run ARGS="--port 9000"
+
+BIN := .venv/bin
+PYTHONS := $(or $(PYTHON),python3 python3.14 python3.13 python3.12 python3.11 python)
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: run test lint bench
+
+run: .venv/has-runtime
+	@exec $(BIN)/python manage.py serve $(ARGS)
+
+test: .venv/has-dev
+	$(BIN)/python -m pytest -n 2 $(ARGS)
+
+lint: .venv/has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/djlint templates --lint
+	$(BIN)/lint-imports
+	$(BIN)/python -m django makemigrations --check --dry-run --settings tests.support.settings
+
+bench: .venv/has-runtime
+	$(BIN)/python -m tests.benchmarks
+
+.venv/has-runtime: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing Nightdesk into .venv. The first time takes a minute."
+	@$(INSTALL) --editable .
+	@touch $@
+
+.venv/has-dev: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing Nightdesk and its development tools into .venv."
+	@$(INSTALL) --editable '.[dev]'
+	@touch $@ .venv/has-runtime
+
+$(BIN)/pip:
+	@for python in $(PYTHONS); do \
+	  "$$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || continue; \
+	  found=$$python; \
+	  "$$python" -c 'import ensurepip, venv' 2>/dev/null && exec "$$python" -m venv .venv; \
+	done; \
+	if [ -n "$$found" ]; then \
+	  echo "$$found cannot make a virtual environment. On Debian or Ubuntu: sudo apt install python3-venv"; \
+	else \
+	  echo "Nightdesk needs Python 3.11 or newer. Install it, or name it: make PYTHON=/path/to/python3"; \
+	fi >&2; \
+	exit 1
