@@ -6,7 +6,7 @@ from typing import Protocol
 
 from django.dispatch import Signal
 
-from assistant.models import Conversation, Run
+from assistant.models import Conversation, Message, Run
 
 
 class Sponsor(Protocol):
@@ -26,6 +26,8 @@ services: dict[str, str] = {}
 overview_panels: list[str] = []
 # Links in the side bar: label, URL name and icon.
 navigation: list[tuple[str, str, str]] = []
+# Each gives safe HTML to add to a notice, or nothing. They run once for each notice shown.
+notice_controls: list[Callable[[Message], str]] = []
 
 # Both are sent inside the transaction that made the change.
 run_ended = Signal()  # with `run`

@@ -55,6 +55,7 @@ MIDDLEWARE = [
     "assistant.site.middleware.browser_zone",
     "axes.middleware.AxesMiddleware",
 ]
+CSRF_FAILURE_VIEW = "assistant.site.views.stale_form"
 ROOT_URLCONF = "assistant.site.urls"
 TEMPLATES = [
     {
@@ -67,6 +68,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "assistant.web.live.frame",
             ],
             "builtins": ["assistant.web.tags"],
         },

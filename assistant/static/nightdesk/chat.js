@@ -1,0 +1,47 @@
+// The composer, and keeping the newest message in view.
+"use strict";
+
+{
+  const form = document.getElementById("composer");
+  const text = form.elements.text;
+  const target = document.getElementById("composer-target");
+  const problem = document.getElementById("composer-problem");
+  let aimedAt;
+  let sent = "";
+
+  // The target follows what is waiting only while nothing is typed, so a new pause captures nothing.
+  const aim = () => {
+    const waiting = document.getElementById("target");
+    if (text.value || aimedAt === waiting.dataset.version) return;
+    aimedAt = waiting.dataset.version;
+    target.replaceChildren(...waiting.cloneNode(true).children);
+  };
+  text.addEventListener("input", () => {
+    if (!text.value) problem.replaceChildren();
+    aim();
+  });
+  target.addEventListener("change", () => text.focus());
+
+  const toEnd = () => scrollTo(0, document.documentElement.scrollHeight);
+  form.addEventListener("htmx:beforeRequest", () => (sent = text.value));
+  form.addEventListener("sent", () => {
+    // What was typed while the request was on its way stays, as a chat turn.
+    if (text.value.startsWith(sent)) text.value = text.value.slice(sent.length);
+    target.replaceChildren();
+    aimedAt = undefined;
+    aim();
+    text.focus();
+    toEnd();
+  });
+
+  let atEnd;
+  document.addEventListener("htmx:wsBeforeMessage", () => {
+    atEnd = scrollY + innerHeight > document.documentElement.scrollHeight - 120;
+  });
+  document.addEventListener("htmx:wsAfterMessage", () => {
+    aim();
+    if (atEnd) toEnd();
+  });
+  aim();
+  if (!("lookingBack" in form.dataset)) toEnd();
+}

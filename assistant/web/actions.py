@@ -1,0 +1,56 @@
+"""Views that do one thing and say how it went."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRedirect
+
+from assistant.errors import Failed
+from assistant.runtime import wakeups
+
+REFUSED = 422  # The one error status whose body htmx is set up to show.
+
+
+def explain(error: Exception) -> str:
+    return " ".join(error.messages) if isinstance(error, ValidationError) else str(error)
+
+
+def action(view: Callable[..., str | HttpResponse | None]) -> Callable[..., HttpResponse]:
+    """For a POST by htmx or a plain form. The view returns a redirect, a sentence to show, or nothing."""
+
+    @require_POST
+    @wraps(view)
+    def wrapper(request: HttpRequest, **kwargs: Any) -> HttpResponse:
+        try:
+            outcome = view(request, **kwargs)
+        except (ValidationError, Failed) as error:
+            return _say(request, explain(error), messages.ERROR)
+        wakeups.after_commit(wakeups.PAGES)
+        if not isinstance(outcome, HttpResponse):
+            return _say(request, outcome or "", messages.SUCCESS)
+        if _by_htmx(request) and "Location" in outcome:
+            return HttpResponseClientRedirect(outcome["Location"])
+        return outcome
+
+    return wrapper
+
+
+def _by_htmx(request: HttpRequest) -> bool:
+    return bool(getattr(request, "htmx", False))
+
+
+def _say(request: HttpRequest, text: str, level: int) -> HttpResponse:
+    if _by_htmx(request):
+        context = {"text": text, "level": messages.DEFAULT_TAGS[level]}
+        status = REFUSED if level == messages.ERROR else 200
+        return render(request, "components/toast_swap.html", context, status=status)
+    messages.add_message(request, level, text)
+    back = request.headers.get("Referer", "")
+    return redirect(back if url_has_allowed_host_and_scheme(back, request.get_host()) else "overview")

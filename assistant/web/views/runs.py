@@ -1,0 +1,68 @@
+from collections.abc import Iterator
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+
+from assistant import plugins, runs
+from assistant.chat import turns
+from assistant.models import Run
+from assistant.runtime import queue
+from assistant.web import live
+from assistant.web.actions import action
+from assistant.web.cards import card
+from assistant.web.live import Piece
+
+PAGE = 30
+FILTERS = {
+    "Tasks": Run.objects.unattended(),
+    "Open": Run.objects.all().open(),
+    "Failures": Run.objects.filter(status__in=Run.FAILURES),
+    "Chat": Run.objects.filter(kind=Run.Kind.CHAT),
+}
+
+
+@live.page
+def list_pieces(show: str, number: str) -> Iterator[Piece]:
+    page = Paginator(FILTERS[show].order_by("-pk"), PAGE).get_page(number)
+    yield Piece("runs", "assistant/run_page.html", {"page": page, "show": show})
+
+
+def listing(request: HttpRequest) -> HttpResponse:
+    show = asked if (asked := request.GET.get("show", "")) in FILTERS else "Tasks"
+    context = {"filters": list(FILTERS), "show": show}
+    number = request.GET.get("page", "")
+    return live.render(request, "assistant/runs.html", list_pieces, context, show=show, number=number)
+
+
+@live.page
+def record_pieces(pk: int, cursor: int) -> Iterator[Piece]:
+    run = get_object_or_404(Run.objects.select_related("conversation"), pk=pk)
+    chat = run.conversation
+    context = {"run": run, "source": plugins.sponsor_of(chat) if chat.is_scope else chat}
+    for name in ("heading", "outcome", "facts"):
+        yield Piece(name, f"assistant/run_{name}.html", context)
+    for pause in run.pauses.all():
+        yield card(pause, "cards")
+    for event in run.events.filter(seq__gt=cursor):
+        yield Piece("event", "assistant/run_event.html", {"event": event, "run": run}, "events", event.seq)
+    if run.draft:
+        yield Piece("draft", "assistant/run_draft.html", context)
+
+
+def record(request: HttpRequest, pk: int) -> HttpResponse:
+    run = get_object_or_404(Run, pk=pk)
+    if run.status == Run.Status.WAITING:
+        queue.warm_runner()
+    return live.render(request, "assistant/run.html", record_pieces, {"run": run}, pk=pk, cursor=0)
+
+
+@action
+def cancel(request: HttpRequest, pk: int) -> None:
+    runs.cancel(get_object_or_404(Run, pk=pk))
+
+
+@action
+def retry(request: HttpRequest, pk: int) -> HttpResponse:
+    run = turns.retry(get_object_or_404(Run, pk=pk))
+    return redirect(run.conversation if run.kind == Run.Kind.CHAT else run)
