@@ -19,7 +19,8 @@ from assistant.web.views.chat import visible
 def send(request: HttpRequest, pk: int) -> HttpResponse:
     chat = visible(pk)
     # A choice made afterwards, a pause's id or "chat", overrides what the composer showed.
-    named = request.POST.getlist("choice")[-1:] or request.POST.getlist("shown")
+    aimed = [] if "as_chat" in request.POST else request.POST.getlist("shown")
+    named = request.POST.getlist("choice") or aimed
     ids = [each for each in named if each.isdecimal()]
     shown = list(Pause.objects.filter(pk__in=ids, messages__conversation=chat).select_related("run"))
     try:

@@ -49,10 +49,9 @@ def _check(profile: Profile) -> Any:
 
 
 @action
-def make_default(request: HttpRequest, pk: int) -> str:
-    profile = get_object_or_404(Profile, pk=pk)
-    profiles.make_default(profile)
-    return f"“{profile}” is now the default."
+def make_default(request: HttpRequest, pk: int) -> HttpResponse:
+    profiles.make_default(get_object_or_404(Profile, pk=pk))
+    return redirect("settings")
 
 
 @action

@@ -1,5 +1,6 @@
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
 
 from assistant import pauses, vault
 from assistant.models import Profile, Secret
@@ -19,9 +20,10 @@ def settings(request: HttpRequest) -> HttpResponse:
 
 
 @action
-def save_secret(request: HttpRequest) -> str:
+def save_secret(request: HttpRequest) -> HttpResponse:
     secret = pauses.provide_secret(request.POST.get("name", ""), request.POST.get("value", ""))
-    return f"{secret} is stored."
+    messages.success(request, f"{secret} is stored.")
+    return redirect("settings")
 
 
 @action
