@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.contrib import admin, messages
-from django.contrib.auth.models import Group, User
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.text import Truncator
@@ -13,7 +12,6 @@ from assistant.errors import Failed
 from assistant.models import Conversation, Event, Heartbeat, Message, Pause, Profile, Run
 
 admin.site.site_header = admin.site.site_title = "Nightdesk admin"
-admin.site.unregister([Group, User])
 
 
 class ReadOnly:

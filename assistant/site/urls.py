@@ -1,9 +1,11 @@
 from django.contrib import admin
+from django.contrib.auth.models import Group, User
 from django.urls import include, path
 
 from assistant.site import links, views
 
 admin.autodiscover()
+admin.site.unregister([Group, User])  # There is one owner.
 
 urlpatterns = [
     path("healthz", views.health, name="health"),
