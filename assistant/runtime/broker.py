@@ -1,8 +1,8 @@
 import logging
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
-from django.db import DatabaseError, connection, transaction
+from django.db import DatabaseError, connection
 from django.db.models import QuerySet
 from django_q.brokers.orm import ORM
 from django_q.models import OrmQ
@@ -34,8 +34,10 @@ class WakingBroker(ORM):  # type: ignore[misc]
         return heartbeats.Pulse(self.list_key)
 
     def enqueue(self, task: str) -> Any:
-        transaction.on_commit(partial(wakeups.send, channel_of(self.list_key)))
-        return super().enqueue(task)
+        pk = super().enqueue(task)
+        # Not before: outside a transaction this wakes the pusher at once.
+        wakeups.after_commit(channel_of(self.list_key))
+        return pk
 
     def dequeue(self) -> Any:
         self.listener.wait(0)
