@@ -44,6 +44,7 @@ class Child:
 
     def wait(self, seconds: float) -> None:
         """Wait for the whole group to end, which closes its end of the lifeline."""
+        assert self.lifeline
         select.select([self.lifeline], [], [], max(seconds, 0))
 
     def bury(self) -> None:
