@@ -7,6 +7,7 @@ import signal
 import sqlite3
 import subprocess
 import sys
+import tempfile
 from contextlib import closing, suppress
 from http.client import HTTPConnection
 from pathlib import Path
@@ -32,8 +33,7 @@ class Site:
         self.home = Path(home)
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(("NIGHTDESK_", "DATABASE_URL"))}
         self.env = {**inherited, "NIGHTDESK_HOME": str(home), **env}
-        self.log = self.home.with_name(f"{self.home.name}.log")
-        self.server = self.url = None
+        self.server = self.url = self.log = None
         self.port = 0
         self.seen = set()
 
@@ -41,7 +41,9 @@ class Site:
         """Start `serve`, on the same port as last time, and wait until it is up."""
         launcher = [sys.executable, "-m", "tests.support.launch", json.dumps(settings)]
         command = [*(launcher if settings else MANAGE), "serve", "--port", str(self.port), *arguments]
-        with self.log.open("w") as log:
+        # Beside the data folder, under a name of its own, since two sites may share that folder.
+        with tempfile.NamedTemporaryFile(dir=self.home.parent, suffix=".log", delete=False) as log:
+            self.log = Path(log.name)
             self.server = psutil.Popen(
                 command, env=self.env, cwd=ROOT, stdin=subprocess.DEVNULL, stdout=log, stderr=log
             )
@@ -109,6 +111,16 @@ class Site:
         self.json("profile", "add", "scripted", *server)
         return self
 
+    def python(self, code, stdin=""):
+        """What some code prints when it runs with this site's settings."""
+        outcome = self.cli("shell", "--no-imports", "--command", code, stdin=stdin)
+        assert outcome.code == 0, outcome.stderr
+        return outcome.stdout
+
+    def plan(self, *tasks):
+        """Add one-off tasks, each given as its fields and the `seconds` until due. Returns the due times."""
+        return json.loads(self.python("from tests.support.planner import plan; plan()", json.dumps(tasks)))
+
     def sign_in_url(self):
         return self.json("login-link")["url"]
 
@@ -117,6 +129,21 @@ class Site:
         with closing(sqlite3.connect(self.home / "nightdesk.sqlite3", timeout=20)) as database, database:
             database.row_factory = sqlite3.Row
             return [dict(row) for row in database.execute(statement, parameters)]
+
+    def heartbeat(self, role):
+        """The live process that beats in this role."""
+
+        def beating():
+            pids = {
+                row["pid"] for row in self.sql("SELECT pid FROM assistant_heartbeat WHERE role = ?", role)
+            }
+            return next((process for process in self.processes() if process.pid in pids), None)
+
+        return wait_for(beating)
+
+    def send(self, text):
+        """Start a chat turn, and return its run's id."""
+        return self.json("chat", "send", text)["run_id"]
 
     def wait_for_run(self, pk, *statuses):
         """The run's row, once it has one of these statuses. By default, once it has ended or is waiting."""

@@ -1,0 +1,65 @@
+"""Whichever process dies, work goes on, and nothing outlives `serve`."""
+
+import signal
+
+import pytest
+
+from assistant.runtime import heartbeats
+from tests.support.site import is_alive
+from tests.support.waiting import wait_for
+
+MEMBERS = ("sentinel", "worker", "monitor", "pusher")
+
+
+def member(site, cluster, name):
+    """django-q2 starts a cluster's members in the order of MEMBERS."""
+    sentinel = site.heartbeat(cluster)
+    wait_for(lambda: len(sentinel.children()) == len(MEMBERS) - 1)
+    children = sorted(sentinel.children(), key=lambda process: (process.create_time(), process.pid))
+    return [sentinel, *children][MEMBERS.index(name)]
+
+
+@pytest.mark.parametrize(
+    ("number", "code"), [(signal.SIGKILL, -signal.SIGKILL), (signal.SIGTERM, 0), (signal.SIGINT, 0)]
+)
+def test_no_process_outlives_serve(site, number, code):
+    for cluster in (heartbeats.GENERAL_CLUSTER, heartbeats.ASSISTANT_CLUSTER):
+        member(site, cluster, "pusher")
+    family = site.processes()
+    assert len(family) >= 3 + 2 * len(MEMBERS)
+    assert site.signal(number) == code
+    assert not any(map(is_alive, family))
+    assert site.get("/healthz") is None
+    assert "Traceback" not in site.output
+
+
+def test_a_killed_web_server_and_a_killed_clock_come_back(site):
+    beating = {row["pid"] for row in site.sql("SELECT pid FROM assistant_heartbeat")}
+    (web,) = [child for child in site.server.children() if child.pid not in beating]
+    web.kill()
+    site.heartbeat(heartbeats.CLOCK).kill()
+    site.plan({"seconds": 1, "action": "remind", "text": "Stretch"})
+    assert site.wait_for_run(1)["result"] == "Stretch"
+    assert wait_for(lambda: site.get("/healthz") == 200)
+
+
+def test_the_general_cluster_goes_on_whichever_member_is_killed(site, tmp_path):
+    for name in MEMBERS:
+        sentinel = site.heartbeat(heartbeats.GENERAL_CLUSTER)
+        member(site, heartbeats.GENERAL_CLUSTER, name).kill()
+        wait_for(lambda sentinel=sentinel: not is_alive(sentinel))
+        site.python(f"from django_q.tasks import async_task; async_task('os.mkdir', '{tmp_path / name}')")
+        # The monitor removes a message once its task is done.
+        wait_for(lambda: not site.sql("SELECT id FROM django_q_ormq"))
+        assert (tmp_path / name).is_dir()
+
+
+def test_the_assistant_goes_on_whichever_member_of_its_cluster_is_killed(working_site, model):
+    site = working_site
+    site.heartbeat(heartbeats.RUNNER)
+    for name in MEMBERS:
+        sentinel = site.heartbeat(heartbeats.ASSISTANT_CLUSTER)
+        member(site, heartbeats.ASSISTANT_CLUSTER, name).kill()
+        wait_for(lambda sentinel=sentinel: not is_alive(sentinel))
+        assert site.wait_for_run(site.send(f"Without the {name}?"))["status"] == "succeeded"
+    assert len(model.requests) == len(MEMBERS)
