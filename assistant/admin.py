@@ -80,7 +80,8 @@ class MessageAdmin(ReadOnly, admin.ModelAdmin):
 
 @admin.register(Profile)
 class ProfileAdmin(ReadOnly, admin.ModelAdmin):
-    list_display = fields = ["name", "provider", "url", "model", "is_default", "problem"]
+    list_display = ["name", "provider", "url", "model", "is_default", "problem"]
+    exclude = ["key"]
     list_filter = ["provider"]
     search_fields = ["name", "model"]
 

@@ -1,0 +1,230 @@
+import pytest
+from django.contrib import admin
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
+
+from assistant import plugins, vault
+from assistant.agent import grants
+from assistant.chat import conversations, notices
+from assistant.models import Conversation, Profile, Run
+from assistant.site import links
+from assistant.web import markdown
+
+
+@pytest.fixture
+def client(bare_desk, client):
+    client.force_login(links.owner(), backend="django.contrib.auth.backends.ModelBackend")
+    return client
+
+
+def post(client, name, pk, /, **data):
+    return client.post(reverse(name, args=[pk]), data, headers={"HX-Request": "true"})
+
+
+def question(desk, model, text="Which title?", **options):
+    model.calls("ask_user", question=text, **options)
+    return desk.run_until_paused()
+
+
+def approval(desk, model):
+    model.calls("write_file", path="a.txt", content="new line")
+    return desk.run_until_paused()
+
+
+def test_with_no_profile_the_overview_offers_one(client):
+    html = client.get("/").text
+    assert "Add a model profile" in html
+    assert "Reminders work without" in html
+
+
+@pytest.mark.parametrize("path", ["/", "/chat/", "/runs/", "/settings/", "/settings/profiles/new/"])
+def test_every_page_counts_what_waits_and_says_what_is_down(desk, model, client, path):
+    question(desk, model)
+    html = client.get(path, follow=True).text
+    assert "1 waiting" in html
+    assert "Not running: the clock" in html
+
+
+@pytest.mark.parametrize("path", ["/", "/chat/", "/runs/", "/runs/?show=Chat"])
+def test_more_rows_take_no_more_queries(desk, model, client, path):
+    def grow_and_count():
+        question(desk, model)
+        notices.post(desk.main, "Done", "Text", run=desk.run())
+        desk.chat("Hello")
+        with CaptureQueriesContext(connection) as queries:
+            client.get(path, follow=True)
+        return len(queries)
+
+    assert grow_and_count() >= max(grow_and_count(), grow_and_count())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<script>alert(1)</script>",
+        "<img src=x onerror=alert(1)>",
+        "[click](javascript:alert(1))",
+        "[click](data:text/html,x)",
+        "![tracker](https://example.org/a.png)",
+        "| a |\n|--:|\n| b |",
+    ],
+)
+def test_markdown_runs_nothing_and_fetches_nothing(text):
+    html = markdown.to_html(text)
+    assert not any(part in html for part in ("<script", "<img", 'href="javascript', 'href="data', "style="))
+
+
+def test_text_from_a_model_stays_text_on_every_page(desk, model, client):
+    pause = question(desk, model, "<b hx-get=/>?", choices=['"><b hx-get=/>'])
+    model.says("<b hx-get=/>")
+    run = desk.chat("<b hx-get=/>")
+    for path in ("/", "/chat/", "/runs/?show=Chat", run.get_absolute_url(), pause.run.get_absolute_url()):
+        html = client.get(path, follow=True).text
+        assert "&lt;b hx-get" in html
+        assert "<b hx-get" not in html
+
+
+def test_a_second_answer_says_so(desk, model, client):
+    pause = question(desk, model)
+    assert post(client, "pause-answer", pause.pk, text="Spring").status_code == 200
+    second = post(client, "pause-answer", pause.pk, text="Autumn")
+    assert second.status_code == 422
+    assert "Only the first answer counts" in second.text
+
+
+def test_an_approval_shows_the_change_and_what_always_covers(desk, model, client):
+    pause = approval(desk, model)
+    html = client.get("/").text
+    assert '<span class="added">+new line' in html
+    assert f"Write the file {desk.workdir}/a.txt" in html
+    post(client, "pause-deny", pause.pk, note="Not today")
+    assert "Not today" in client.get("/chat/", follow=True).text
+
+
+@pytest.mark.parametrize(("text", "status"), [("Yes!", "approved"), ("no", "denied"), ("yes, but", "open")])
+def test_only_a_plain_yes_or_no_in_the_composer_settles_an_approval(desk, model, client, text, status):
+    pause = approval(desk, model)
+    post(client, "conversation-send", desk.main.pk, text=text, shown=pause.pk)
+    pause.refresh_from_db()
+    assert pause.status == status
+
+
+def test_the_composer_never_takes_a_secret(desk, model, client):
+    model.calls("write_file", path="a", content="[secret:TOKEN]", secrets=["TOKEN"])
+    pause = desk.run_until_paused(allow=["write", "secret:TOKEN"])
+    response = post(client, "conversation-send", desk.main.pk, text="hunter2", shown=pause.pk)
+    assert "Not sent" in response.text
+    assert "hunter2" not in response.text
+    assert not vault.find("TOKEN")
+    assert not Run.objects.filter(kind="chat")
+
+
+def test_the_composer_cannot_answer_another_conversations_pause(desk, model, client):
+    pause = question(desk, model)
+    response = post(client, "conversation-send", conversations.create("Other").pk, text="x", shown=pause.pk)
+    assert "no longer in this conversation" in response.text
+
+
+def test_a_long_chat_shows_its_newest_messages_and_every_open_card(desk, model, client):
+    question(desk, model, "An old question?")
+    for number in range(60):
+        notices.post(desk.main, f"Notice {number}.", "")
+    url = desk.main.get_absolute_url()
+    html = client.get(url).text
+    assert "An old question?" in html
+    assert "Notice 10." in html
+    assert "Notice 9." not in html
+    assert "Notice 0." in client.get(url, {"limit": 100}).text
+
+
+def test_an_app_can_add_controls_to_a_notice(desk, client, monkeypatch):
+    monkeypatch.setattr(plugins, "notice_controls", [lambda message: f"<i>{message.pk}</i>"])
+    notices.post(desk.main, "Tea", "")
+    assert f"<i>{desk.notices()[0].pk}</i>" in client.get("/chat/", follow=True).text
+
+
+def test_a_scope_has_no_chat_page(desk, client):
+    assert client.get(desk.queue().conversation.get_absolute_url()).status_code == 404
+
+
+def test_a_conversation_is_renamed_archived_and_deleted_after_saying_what_moves(desk, client):
+    client.post("/chat/new/", {"title": "Trip"})
+    chat = Conversation.objects.get(title="Trip")
+    notices.post(chat, "Pack", "")
+    post(client, "conversation-rename", chat.pk, title="Holiday")
+    post(client, "conversation-archive", chat.pk, archived=1)
+    chat.refresh_from_db()
+    assert (chat.title, chat.archived) == ("Holiday", True)
+    assert "1 notice" in client.get(reverse("conversation-manage", args=[chat.pk])).text
+    post(client, "conversation-delete", chat.pk)
+    assert [notice.heading for notice in desk.notices()] == ["Pack"]
+    assert post(client, "conversation-delete", desk.main.pk).status_code == 422
+
+
+def test_a_chats_grant_can_be_revoked(desk, client):
+    grants.add(desk.main, ["secret:A", "secret:B"])
+    assert "Use the secret A" in client.get(reverse("conversation-manage", args=[desk.main.pk])).text
+    post(client, "conversation-revoke", desk.main.pk, name="secret:A")
+    assert grants.held_by(desk.main) == {"secret:B"}
+
+
+def test_a_failed_run_leads_with_its_error_and_can_be_retried(desk, model, client):
+    model.fails(400, "No such model.")
+    run = desk.chat("Hello")
+    html = client.get(run.get_absolute_url()).text
+    assert html.index("No such model.") < html.index("Lateness") < html.index("Transcript")
+    assert post(client, "run-retry", run.pk)["HX-Redirect"] == desk.main.get_absolute_url()
+    post(client, "run-cancel", Run.objects.open().get().pk)
+    assert Run.objects.latest("pk").status == "cancelled"
+
+
+@pytest.mark.parametrize(("cookie", "zone"), [("Asia%2FTokyo", "Asia/Tokyo"), ("../etc", "Africa/Accra")])
+def test_a_chat_turn_is_in_the_browsers_zone_or_else_the_machines(desk, client, monkeypatch, cookie, zone):
+    monkeypatch.setattr("assistant.zones.machine", lambda: "Africa/Accra")
+    client.cookies["nightdesk_zone"] = cookie
+    post(client, "conversation-send", desk.main.pk, text="Hello")
+    assert Run.objects.get().zone == zone
+
+
+def test_a_key_or_secret_is_never_shown_again(client):
+    form = {"provider": "openrouter", "model": "m", "key": "sk-very-private"}
+    pages = [client.post("/settings/profiles/new/", {**form, "base_url": "nonsense"})]
+    assert "base_url" in pages[0].context["form"].errors
+    client.post("/settings/profiles/new/", form)
+    client.post("/settings/secrets/", {"name": "TOKEN", "value": "also-very-private"})
+    profile = Profile.objects.get(name="openrouter", base_url="https://openrouter.ai/api/v1")
+    paths = [
+        "/settings/",
+        f"/settings/profiles/{profile.pk}/",
+        f"/admin/assistant/profile/{profile.pk}/change/",
+    ]
+    for response in [*pages, *map(client.get, paths)]:
+        assert response.status_code == 200
+        assert "very-private" not in response.text
+        assert profile.key.sealed not in response.text
+    assert post(client, "secret-remove", profile.key_id).status_code == 404
+
+
+def test_a_saved_profile_is_tested_once(client):
+    client.post("/settings/profiles/new/", {"provider": "ollama", "model": "m"})
+    assert 'hx-trigger="click, load"' in client.get("/settings/").text
+    assert 'hx-trigger="click, load"' not in client.get("/settings/").text
+
+
+def test_the_admin_lists_every_core_model_it_knows(desk, model, client):
+    question(desk, model)
+    names = [each._meta.model_name for each in admin.site._registry if each._meta.app_label == "assistant"]
+    assert {client.get(f"/admin/assistant/{name}/", {"q": "a"}).status_code for name in names} == {200}
+    for path in ("assistant/secret", "auth/user", "auth/group"):
+        assert client.get(f"/admin/{path}/").status_code == 404
+
+
+def test_the_admin_cancels_a_run_but_cannot_edit_one(desk, model, client):
+    pause = question(desk, model)
+    change = f"/admin/assistant/run/{pause.run_id}/change/"
+    assert "Which title?" in client.get(change).text
+    assert client.post(change, {"status": "succeeded"}).status_code == 403
+    client.post("/admin/assistant/run/", {"action": "cancel", "_selected_action": pause.run_id})
+    pause.refresh_from_db()
+    assert (pause.run.status, pause.status) == ("cancelled", "cancelled")
