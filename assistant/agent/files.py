@@ -45,7 +45,7 @@ class ReadFile(Tool):
 
 
 class WriteFile(Tool):
-    """Write a text file in the working directory. [secret:NAME] in it becomes that secret, if listed in secrets."""
+    """Write a text file in the working directory. [secret:NAME] becomes that secret, if named in secrets."""
 
     name = "write_file"
     has_side_effects = True

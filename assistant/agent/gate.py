@@ -49,6 +49,7 @@ def review(call: Call, job: Job) -> Cleared | Settled | Pause:
         note = f" Their note: {denial.answer}" if denial.answer else ""
         return Settled(Call.State.DENIED, f"The user denied this, so it was not done.{note}")
 
+    job = replace(job, call=call)
     tool = _parse(call, job)
     for name in tool.secret_names():
         if not vault.find(name):

@@ -211,7 +211,7 @@ class Journal:
         return None
 
     def _conclude(self, call: Call, report: ReportOutcome, calls: list[Call]) -> None:
-        failed = report.status == Run.Outcome.FAILED
+        failed = report.status == "failed"
         if not failed and any(each.state in (Call.State.FAILED, Call.State.DENIED) for each in calls):
             raise ToolError("Another call in this reply did not succeed. Read its result, then report again.")
         call.state = Call.State.DONE

@@ -11,7 +11,7 @@ from django.apps import apps
 from django.utils.module_loading import module_has_submodule
 from pydantic import BaseModel
 
-from assistant.models import Pause, Run
+from assistant.models import Call, Pause, Run
 from assistant.redaction import Redactor
 
 
@@ -26,6 +26,7 @@ class Job:
     run: Run
     grants: set[str]
     redact: Redactor
+    call: Call | None = None
     answer: str = ""  # to the pause that the call needed
 
 
@@ -61,9 +62,15 @@ class Tool(BaseModel):
         return _compact(cls.model_json_schema(), top=True)
 
 
-def approval(prompt: str, detail: str, *, always: Sequence[str] = (), state: str = "") -> Pause:
-    """An approval holds only for what it showed: if `detail` or `state` changes, the user is asked again."""
+def approval(
+    prompt: str, detail: str, *, always: Sequence[str] = (), state: str = "", note: str = ""
+) -> Pause:
+    """An approval holds only for what it showed: if `detail` or `state` changes, the user is asked again.
+
+    A `note` follows the prompt, and may change with time.
+    """
     subject = hashlib.sha256(f"{prompt}\0{detail}\0{state}".encode(errors="replace")).hexdigest()
+    prompt = f"{prompt} {note}".strip()
     return Pause(kind=Pause.Kind.APPROVAL, prompt=prompt, detail=detail, subject=subject, grants=list(always))
 
 

@@ -11,12 +11,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
-from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
+from django.core.exceptions import ValidationError
 from django.core.management.base import BaseCommand, CommandParser
 from django.db import DatabaseError
 from django.db.models import Model, QuerySet
 
-from assistant.errors import Failed
+from assistant.errors import Failed, sentences
 from assistant.management import terminal
 from assistant.runtime import heartbeats, schema
 
@@ -58,15 +58,6 @@ def _checked(text: str) -> str:
     if "\0" in text or text.encode(errors="ignore").decode() != text:
         raise ValidationError("The input is not UTF-8 text.")
     return text
-
-
-def _sentences(error: ValidationError) -> str:
-    fields = error.message_dict if hasattr(error, "error_dict") else {NON_FIELD_ERRORS: error.messages}
-    return " ".join(
-        text if field == NON_FIELD_ERRORS else f"{field.replace('_', ' ').capitalize()}: {text}"
-        for field, texts in fields.items()
-        for text in texts
-    )
 
 
 class Parser(CommandParser):
@@ -133,7 +124,7 @@ class Command(BaseCommand):
             options.pop("handler")(**options)
             self.stdout.flush()
         except ValidationError as error:
-            self._exit(BAD_INPUT, _sentences(error))
+            self._exit(BAD_INPUT, sentences(error))
         except Failed as error:
             self._exit(FAILED, str(error))
         except DatabaseError as error:

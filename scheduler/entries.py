@@ -1,0 +1,187 @@
+"""A task as plain keys and values, which is how flags, import files and the assistant's tools give it."""
+
+from collections.abc import Callable, Mapping
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils import timezone
+
+from assistant import zones
+from assistant.models import Conversation
+from scheduler import phrases, spans, tasks
+from scheduler.models import Task
+from scheduler.rules import Rule, ScheduleError, zone_named
+
+Entry = Mapping[str, Any]
+_DEFAULTS = Task()
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str):
+        raise ValidationError("It must be text.")
+    return value
+
+
+def _word(value: object) -> str:
+    word = _text(value).strip().lower()
+    if word not in Task.Notify.values:
+        raise ValidationError(f"Choose one of: {', '.join(Task.Notify.values)}.")
+    return word
+
+
+def _flag(value: object) -> bool:
+    word = str(value).strip().lower()
+    if word not in ("true", "yes", "1", "false", "no", "0"):
+        raise ValidationError("It must be true or false.")
+    return word in ("true", "yes", "1")
+
+
+def _number(value: object) -> int:
+    word = str(value).strip()
+    if not (word.isdecimal() and len(word) < 10):
+        raise ValidationError("It must be a whole number.")
+    return int(word)
+
+
+def _span(value: object) -> timedelta | None:
+    return None if str(value).strip().lower() in ("", "none", "default") else spans.parse(str(value))
+
+
+def _texts(value: object) -> list[str]:
+    items = value if isinstance(value, list) else [value]
+    return [text for item in items if (text := _text(item).strip())]
+
+
+# The keys that are also the names of a task's fields, and how each is read.
+FIELDS: dict[str, Callable[[object], object]] = {
+    "title": _text,
+    "follows_machine_zone": _flag,
+    "skip_if_late": _span,
+    "needs_network": _flag,
+    "needs_power": _flag,
+    "notify": _word,
+    "profile": _text,
+    "model": _text,
+    "workdir": _text,
+    "shared_context": _flag,
+    "pause_expiry": _span,
+    "max_steps": _number,
+    "max_time": lambda value: spans.parse(str(value)),
+}
+READERS: dict[str, Callable[[object], Any]] = FIELDS | {
+    "when": _text,
+    "tz": _text,
+    "schedule": lambda value: value,
+    "remind": _text,
+    "assistant": _text,
+    "allow": _texts,
+    "conversation": _texts,
+    "enabled": _flag,
+}
+ASSISTANT_ONLY = ("profile", "model", "workdir", "shared_context", "allow", "needs_network", "needs_power")
+
+
+def read(entry: Entry) -> dict[str, Any]:
+    """Check each value's type. A null is the same as a key left out."""
+    values, errors = {}, {}
+    for typed, value in entry.items():
+        key = "_".join(typed.lower().replace("-", " ").split())
+        try:
+            if key not in READERS:
+                raise ValidationError("A task has no such setting.")
+            if key in values:
+                raise ValidationError("It is given twice.")
+            if value is not None:
+                values[key] = READERS[key](value)
+        except ValidationError as error:
+            errors[typed] = error
+    if errors:
+        raise ValidationError(errors)
+    return values
+
+
+@transaction.atomic
+def save(task: Task, entry: Entry, now: datetime | None = None) -> tuple[str, ...]:
+    """Store a new task, or the given changes to one. Returns what was assumed in reading its schedule."""
+    now, values = now or timezone.now(), read(entry)
+    for key in FIELDS.keys() & values.keys():
+        setattr(task, key, values[key])
+    _set_action(task, values)
+    if not task.pk:
+        task.disabled = not values.get("enabled", True)
+    try:
+        rule, assumed = _schedule(task, values, now)
+    except ScheduleError as error:
+        raise ValidationError({"when": str(error)}) from error
+    audience = (
+        [find_conversation(name) for name in values["conversation"]] if "conversation" in values else None
+    )
+    tasks.save(task, rule, allow=values.get("allow"), audience=audience, read_at=now)
+    if "enabled" in values and values["enabled"] != task.enabled:
+        (tasks.enable if values["enabled"] else tasks.disable)(task)
+    return assumed
+
+
+def find_conversation(name: str) -> Conversation:
+    Conversation.objects.main()
+    visible = Conversation.objects.visible()
+    found = list(visible.filter(pk=int(name))) if name.isdecimal() and len(name) < 10 else []
+    found = found or list(visible.filter(title__iexact=name))
+    if len(found) != 1:
+        problem = (
+            f"Several conversations are called “{name}”" if found else f"There is no conversation “{name}”"
+        )
+        raise ValidationError({"conversation": f"{problem}. Give an id from `nightdesk chat list`."})
+    return found[0]
+
+
+def _set_action(task: Task, values: Entry) -> None:
+    actions = [action for action in Task.Action if action in values]
+    if len(actions) > 1 or not (actions or task.pk):
+        raise ValidationError("Give exactly one of remind and assistant.")
+    if actions:
+        task.action, task.text = actions[0], values[actions[0]]
+    if task.is_reminder and (extra := [key for key in ASSISTANT_ONLY if values.get(key)]):
+        raise ValidationError(
+            dict.fromkeys(extra, "A reminder only posts its text, so this does not apply.")
+        )
+
+
+def _schedule(task: Task, values: Entry, now: datetime) -> tuple[Rule | None, tuple[str, ...]]:
+    zone = task.zone if task.pk and not task.follows_machine_zone else zones.machine()
+    zone = zone_named(values["tz"]) if values.get("tz", "").strip() else zone
+    if "when" in values and "schedule" in values:
+        raise ScheduleError("Give either when or schedule, not both.")
+    if "schedule" in values:
+        return Rule.from_json(values["schedule"]), ()
+    if "when" in values:
+        # An export holds finished tasks too.
+        reading = phrases.parse(values["when"], zone=zone, now=now, allow_past=task.disabled and not task.pk)
+        return reading.rule, reading.assumed
+    if not task.pk:
+        raise ScheduleError("Say when it should run.")
+    return (task.rule.moved_to(zone) if zone != task.zone else None), ()
+
+
+def of(task: Task, *, defaults: bool = False) -> dict[str, Any]:
+    """The entry that makes this task again. Settings at their defaults are left out unless asked for."""
+    entry: dict[str, Any] = {"title": task.title, **_when(task.rule), task.action: task.text}
+    for key in FIELDS:
+        if (value := getattr(task, key)) != getattr(_DEFAULTS, key) or defaults:
+            entry[key] = spans.spell(value) if isinstance(value, timedelta) else value
+    lists = {
+        "allow": [grant.name for grant in task.scope.grants.all()],
+        "conversation": [conversation.title for conversation in task.scope.audience.all()],
+    }
+    return (
+        entry | {key: names for key, names in lists.items() if names or defaults} | {"enabled": task.enabled}
+    )
+
+
+def _when(rule: Rule) -> dict[str, Any]:
+    phrase = phrases.spell(rule, now=timezone.now())
+    if len(phrase) > phrases.LONGEST_PHRASE:
+        return {"schedule": rule.to_json()}
+    return {"when": phrase, "tz": rule.zone}

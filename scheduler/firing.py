@@ -1,0 +1,91 @@
+"""Gives every due time its one record."""
+
+import logging
+from datetime import datetime, timedelta
+
+from django.db import DatabaseError, transaction
+
+from assistant import runs, wording
+from assistant.models import Run
+from scheduler import conditions, records
+from scheduler.models import Task
+
+logger = logging.getLogger(__name__)
+
+# Tasks per transaction. Few enough that the first of a burst start early and other writers get a turn.
+BATCH = 25
+DOWN = "Nightdesk was not running, or the machine was asleep."
+
+
+def fire_due(now: datetime, *, just_woke: bool = False) -> None:
+    # Reminders first, so that a burst of other work cannot delay them.
+    due = Task.objects.filter(next_run_at__lte=now).select_related("scope").order_by("-action", "next_run_at")
+    while True:
+        with transaction.atomic():
+            # Locked, so that a second clock takes other tasks and an edit comes wholly before or after.
+            batch = list(due.select_for_update(skip_locked=True, of=["self"])[:BATCH])
+            for task in batch:
+                fire(task, now, just_woke=just_woke)
+        if len(batch) < BATCH:
+            return
+
+
+def fire(task: Task, now: datetime, *, just_woke: bool = False) -> None:
+    """Record a due task's due times, and plan its next. The caller has locked its row."""
+    assert task.next_run_at
+    try:
+        with transaction.atomic():
+            _fire(task, task.next_run_at, now, just_woke)
+    except DatabaseError:
+        raise
+    except Exception as error:  # One task's fault must not stop the clock.
+        logger.exception("Task %s could not be started.", task.pk)
+        Task.objects.filter(pk=task.pk).update(next_run_at=None, disabled=True)
+        why = f"It could not be started, and has been disabled: {error}"
+        records.not_run(task, task.next_run_at, Run.Status.FAILED, why)
+
+
+def _fire(task: Task, first: datetime, now: datetime, just_woke: bool) -> None:
+    slots, last = task.rule.span(first, now)
+    Task.objects.filter(pk=task.pk).update(next_run_at=records.next_free_time(task, now), planned_at=now)
+    own = Run.objects.filter(conversation=task.scope_id)
+    if why := _too_late(task, now - last):
+        records.not_run(task, first, Run.Status.MISSED, why, slots)
+        return
+    if slots > 1:
+        records.not_run(task, first, Run.Status.MISSED, DOWN, slots - 1)
+        if own.filter(trigger=Run.Trigger.SCHEDULE, due_at=last).exclude(status=Run.Status.MISSED).exists():
+            return  # It ran before the clock was set back.
+    if not task.is_reminder and (earlier := own.open().first()):
+        records.not_run(task, last, Run.Status.SKIPPED, f"Run {earlier.pk} was still {earlier.status}.")
+    else:
+        records.start(task, last, Run.Trigger.SCHEDULE, conditions.unmet(task, just_woke=just_woke))
+
+
+def _too_late(task: Task, lateness: timedelta) -> str:
+    if task.skip_if_late and lateness > task.skip_if_late:
+        limit = wording.duration(task.skip_if_late)
+        return f"It would have started {wording.duration(lateness)} late, and this task's limit is {limit}."
+    return ""
+
+
+def review_held(now: datetime, *, just_woke: bool = False) -> bool:
+    """Release the runs whose condition is now met. True if some still wait."""
+    held = Run.objects.filter(status=Run.Status.QUEUED).exclude(held_for="")
+    waiting = False
+    for run in held.select_related("conversation__task"):
+        task = run.conversation.task
+        condition = conditions.unmet(task, just_woke=just_woke)
+        if why := _too_late(task, now - run.due_at):
+            runs.end(run, Run.Status.MISSED, error=f"It was waiting for {run.held_for}. {why}")
+        elif condition != run.held_for:
+            runs.hold(run, condition)
+        waiting |= bool(condition)
+    return waiting
+
+
+@transaction.atomic
+def replan_after_setback(now: datetime) -> None:
+    """A next run that was planned by a clock far ahead would otherwise be waited for as long."""
+    for task in Task.objects.select_for_update().filter(planned_at__gt=now, disabled=False):
+        Task.objects.filter(pk=task.pk).update(next_run_at=records.next_free_time(task, now), planned_at=now)

@@ -1,0 +1,184 @@
+import json
+import sys
+from argparse import ArgumentParser, BooleanOptionalAction
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from django.core.exceptions import ValidationError
+from django.core.management.base import CommandParser
+from django.utils import timezone
+
+from assistant import wording
+from assistant.agent import context
+from assistant.management import base
+from scheduler import entries, summary, tasks, transfer, travel
+from scheduler.management.commands.run import describe
+from scheduler.models import Task
+
+TASKS = Task.objects.select_related("scope").prefetch_related("scope__grants", "scope__audience")
+COLUMNS = ("id", "title", "action", "description", "timezone", "state", "next_run_at", "streak")
+
+
+def row(task: Task) -> dict[str, Any]:
+    due = task.next_run_at
+    return {
+        "id": task.pk,
+        **entries.of(task, defaults=True),
+        "action": task.action,
+        "description": task.rule.describe(),
+        "timezone": task.zone,
+        "state": task.state,
+        "next_run_at": due.astimezone(ZoneInfo(task.zone)) if due else None,
+        "streak": task.streak,
+        "problem": task.problem,
+        "origin": task.origin,
+    }
+
+
+def _add_settings(parser: ArgumentParser) -> None:
+    flag = parser.add_argument
+    flag("--when", metavar="TEXT", help="a phrase, an ISO date-time or a cron expression")
+    flag("--remind", metavar="TEXT", help="post this text; no model is called")
+    flag("--assistant", metavar="TEXT", help="give the assistant this instruction")
+    flag("--tz", metavar="ZONE", help="default: this machine's")
+    flag("--profile", metavar="NAME", help="default: the default profile")
+    flag("--model", metavar="M", help="default: the profile's")
+    flag("--workdir", metavar="DIR", help="default: a private folder")
+    flag("--allow", action="append", metavar="GRANT", help="may be repeated; an edit replaces the list")
+    flag("--conversation", action="append", metavar="ID", help="who is told; may be repeated; default: main")
+    flag("--notify", metavar="|".join(Task.Notify.values), help="default: report")
+    flag("--skip-if-late", metavar="TIME", help="record a due time as missed when it is later than this")
+    flag("--pause-expiry", metavar="TIME", help="how long a question waits; default: up to 3 days")
+    flag("--max-steps", metavar="N", help="model replies in one run")
+    flag("--max-time", metavar="TIME", help="for one run, not counting waiting or sleep")
+    for name, text in {
+        "--shared-context": "each run sees the results of earlier ones",
+        "--follows-machine-zone": "move with this machine's time zone",
+        "--needs-network": "wait for a network connection",
+        "--needs-power": "wait for mains power",
+    }.items():
+        flag(name, action=BooleanOptionalAction, help=text)
+
+
+class Command(base.Command):
+    help = "Schedule reminders and work for the assistant."
+    example = 'nightdesk task add "Stand-up" --when "every weekday at 9:15" --remind "Stand-up in 15 minutes"'
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        add = self.subcommand(self.do_add, self.example)
+        add.add_argument("title")
+        _add_settings(add)
+        self.subcommand(self.do_list, "nightdesk task list --json")
+        for action in (self.do_show, self.do_enable, self.do_disable, self.do_delete, self.do_run):
+            name = action.__name__.removeprefix("do_")
+            self.subcommand(action, f"nightdesk task {name} 3").add_argument(
+                "pk", metavar="ID", type=base.positive
+            )
+        edit = self.subcommand(self.do_edit, 'nightdesk task edit 3 --when "every morning"')
+        edit.add_argument("pk", metavar="ID", type=base.positive)
+        edit.add_argument("--title")
+        _add_settings(edit)
+        shared = self.subcommand(self.do_context, "nightdesk task context 3 --reset")
+        shared.add_argument("pk", metavar="ID", type=base.positive)
+        shared.add_argument("--reset", action="store_true", help="forget it")
+        self.subcommand(self.do_export, "nightdesk task export > tasks.json")
+        load = self.subcommand(self.do_import, "nightdesk task import tasks.json")
+        load.add_argument("file", help="or - for standard input")
+        zone = self.subcommand(self.do_zone, "nightdesk task zone move")
+        zone.add_argument("choice", nargs="?", choices=["move", "keep"], type=str.lower)
+
+    def do_add(self, **entry: Any) -> None:
+        """Add a task."""
+        self._save(Task(origin="Added on the command line"), entry)
+
+    def do_edit(self, pk: int, **entry: Any) -> None:
+        """Change a task. Its open run is left alone."""
+        self._save(base.find(Task.objects.all(), pk), entry)
+
+    def do_list(self) -> None:
+        """List the tasks."""
+        self.emit([row(task) for task in TASKS.order_by("pk")], columns=COLUMNS)
+
+    def do_show(self, pk: int) -> None:
+        """Show a task."""
+        self.emit(row(base.find(TASKS, pk)))
+
+    def do_enable(self, pk: int) -> None:
+        """Let a task run on its schedule again."""
+        tasks.enable(task := base.find(TASKS, pk))
+        self._report(task, "Enabled")
+        self.warn_if_unserved()
+
+    def do_disable(self, pk: int) -> None:
+        """Stop a task's schedule. Its open run goes on."""
+        tasks.disable(task := base.find(TASKS, pk))
+        self._report(task, "Stopped")
+
+    def do_delete(self, pk: int) -> None:
+        """Delete a task and cancel its open runs. Its run records stay."""
+        last = row(task := base.find(TASKS, pk)) | {"enabled": False, "state": "deleted", "next_run_at": None}
+        tasks.delete(task)
+        self.emit(last, f"Deleted task {pk}, “{task.title}”.")
+
+    def do_run(self, pk: int) -> None:
+        """Run a task once now, even if it is disabled."""
+        run = tasks.run_now(base.find(TASKS, pk))
+        self.emit(describe(run), f"Run {run.pk}: {run.status}. Follow it with `nightdesk run show {run.pk}`.")
+        if run.is_open:
+            self.warn_if_unserved()
+
+    def do_context(self, pk: int, reset: bool) -> None:
+        """Show, or reset, what a task with shared context remembers."""
+        scope = base.find(TASKS, pk).scope
+        if reset:
+            context.reset(scope)
+        shared = context.of(scope)
+        texts = [entry.text for entry in shared.entries]
+        size = f"{shared.size:,} of {context.CAP:,} bytes" + (
+            ", older messages left out" if shared.trimmed else ""
+        )
+        data = {"bytes": shared.size, "cap": context.CAP, "trimmed": shared.trimmed, "messages": texts}
+        self.emit(data, "\n\n".join([*texts, f"({size}.)"]))
+
+    def do_export(self) -> None:
+        """Print every task as JSON. It holds no secret."""
+        self.stdout.write(json.dumps(transfer.export(), indent=2))
+
+    def do_import(self, file: str) -> None:
+        """Add the tasks in a JSON file: all of them or, if one is bad, none."""
+        try:
+            with sys.stdin.buffer if file == "-" else Path(file).open("rb") as source:
+                data = source.read(transfer.LARGEST_FILE + 1)
+        except OSError as error:
+            raise ValidationError(f"{file} cannot be read: {error.strerror}.") from error
+        made = transfer.load(data)
+        stored = TASKS.filter(pk__range=(made[0].pk, made[-1].pk)).order_by("pk") if made else ()
+        self.emit([row(task) for task in stored], columns=COLUMNS)
+        self.warn_if_unserved()
+
+    def do_zone(self, choice: str | None) -> None:
+        """After a change of time zone, list the tasks it concerns, or move or keep them."""
+        rows = []
+        for seen in travel.undecided():
+            change = {"from": seen.previous, "to": seen.zone}
+            rows += [{"id": task.pk, "title": task.title, **change} for task in travel.concerned(seen)]
+            if choice:
+                travel.decide(seen, move=choice == "move")
+        done = {"move": "Moved", "keep": "Kept"}.get(choice or "")
+        self.emit(rows, f"{done} {wording.counted(len(rows), 'task')}." if done else "")
+
+    def _save(self, task: Task, entry: dict[str, Any]) -> None:
+        if (entry["workdir"] or "").strip() and not entry["workdir"].strip().startswith("~"):
+            entry["workdir"] = str(Path(entry["workdir"].strip()).absolute())
+        verb = "Changed" if task.pk else "Added"
+        assumed = entries.save(task, entry, timezone.now())
+        self._report(task, verb, assumed)
+        if task.problem:
+            self.note(task.problem)
+        if task.enabled:
+            self.warn_if_unserved()
+
+    def _report(self, task: Task, verb: str, assumed: tuple[str, ...] = ()) -> None:
+        text = "\n".join([f"{verb} task {task.pk}, “{task.title}”.", summary.schedule(task), *assumed])
+        self.emit(row(base.find(TASKS, task.pk)) | {"assumed": assumed}, text)

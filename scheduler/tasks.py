@@ -1,0 +1,223 @@
+"""What can be done to a task. Pages, admin, commands and tools all come through here."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils import timezone
+
+from assistant import runs, vault, zones
+from assistant.agent import context, grants, workdir
+from assistant.errors import Failed
+from assistant.models import Conversation, Profile, Run
+from assistant.models.pauses import PATIENCE
+from assistant.runtime import wakeups
+from scheduler import firing, readiness, records
+from scheduler.models import Snooze, Task
+from scheduler.rules import Rule
+
+# A recurring task's question gives way to its next due time, but only after the user has had most of a day.
+LEAST_PATIENCE = timedelta(hours=20)
+# The clock and ending runs write these, so a copy that was loaded earlier must not.
+LIVE_FIELDS = ("disabled", "next_run_at", "planned_at", "streak", "announced")
+
+
+@transaction.atomic
+def save(
+    task: Task,
+    rule: Rule | None = None,
+    *,
+    allow: Iterable[str] | None = None,
+    audience: Iterable[Conversation] | None = None,
+    read_at: datetime | None = None,
+) -> Task:
+    """Check and store a new or edited task. What is None stays as it was.
+
+    `read_at` is when the schedule was read, so that a last due time which has passed since still runs.
+    """
+    before = _refresh(task) if task.pk else None
+    if rule:
+        task.schedule = rule.to_json()
+    elif before:
+        task.schedule = before.schedule
+    if task.follows_machine_zone and task.zone != zones.machine():
+        cause = f"A task that follows the machine's zone must be in {zones.machine()}, not {task.zone}."
+        raise ValidationError({"follows_machine_zone": cause})
+    _check(task, before)
+    if not before:
+        task.scope = Conversation.objects.create(kind=Conversation.Kind.SCOPE, title=task.title)
+    elif before.title != task.title:
+        Conversation.objects.filter(pk=task.scope_id).update(title=task.title)
+    if not before or before.schedule != task.schedule:
+        if before:
+            _record_overdue(before, "The schedule was changed before Nightdesk could run it.")
+        _plan(task, timezone.now())
+        if read_at and not task.enabled:
+            _plan(task, read_at)
+        _require_future(task)
+    if allow is not None:
+        try:
+            grants.replace(task.scope, allow)
+        except ValidationError as error:
+            raise ValidationError({"allow": error}) from error
+    if audience is not None:
+        task.scope.audience.set(audience)
+    task.problem = readiness.problem_of(task)
+    return _store(task)
+
+
+@transaction.atomic
+def enable(task: Task) -> None:
+    _refresh(task)
+    if not task.enabled:
+        task.disabled = False
+        _plan(task, timezone.now())
+        _require_future(task)
+        _store(task, "disabled", "next_run_at", "planned_at")
+
+
+@transaction.atomic
+def disable(task: Task) -> None:
+    """Its open run goes on."""
+    _refresh(task)
+    if task.enabled:
+        _record_overdue(task, "The task was disabled before Nightdesk could run it.")
+        task.disabled, task.next_run_at = True, None
+        _store(task, "disabled", "next_run_at")
+
+
+@transaction.atomic
+def delete(task: Task) -> None:
+    """Cancels its open runs. The records of its runs stay."""
+    scope = task.scope
+    task.delete()
+    for run in Run.objects.open().filter(conversation=scope):
+        runs.end(run, Run.Status.CANCELLED, error="Its task was deleted.")
+    Snooze.objects.filter(run__conversation=scope, pending=True).delete()
+    grants.replace(scope, [])
+    context.reset(scope)
+    scope.audience.clear()
+    wakeups.after_commit(wakeups.RUNNER)
+    wakeups.after_commit(wakeups.PAGES)
+
+
+@transaction.atomic
+def run_now(task: Task) -> Run:
+    """Run it once, whatever its schedule, switch and conditions say."""
+    return records.start(task, timezone.now(), Run.Trigger.USER)
+
+
+@transaction.atomic
+def move_to_zone(task: Task, zone: str) -> None:
+    """Keep its wall-clock times. A due time that has come already is fired first."""
+    task.schedule = _refresh(task).schedule
+    now, rule = timezone.now(), task.rule
+    moved = rule.moved_to(zone)
+    if not rule.recurring and min(rule.start, moved.start) <= now:
+        moved = replace(rule, zone=moved.zone)  # Or it would be lost, or run twice.
+    if task.next_run_at and task.next_run_at <= now:
+        firing.fire(task, now)
+    task.schedule = moved.to_json()
+    if task.enabled:
+        _plan(task, now)
+    _store(task, "schedule", "next_run_at", "planned_at")
+
+
+@dataclass(frozen=True)
+class Sponsor:
+    """A task as the core sees it."""
+
+    task: Task
+
+    def get_absolute_url(self) -> str:
+        return self.task.get_absolute_url()
+
+    def run_again(self) -> Run:
+        return run_now(self.task)
+
+    def pause_deadline(self, now: datetime) -> datetime:
+        if self.task.pause_expiry:
+            return now + self.task.pause_expiry
+        slot = self.task.rule.next_after(now + LEAST_PATIENCE) if self.task.enabled else None
+        return min(slot, now + PATIENCE) if slot else now + PATIENCE
+
+
+def sponsor_of(conversation: Conversation) -> Sponsor | None:
+    task = Task.objects.filter(scope=conversation).first() if conversation.is_scope else None
+    return Sponsor(task) if task else None
+
+
+def _refresh(task: Task) -> Task:
+    """Lock the stored row, and return it."""
+    stored = Task.objects.select_for_update().filter(pk=task.pk).first()
+    if not stored:
+        raise Failed("That task has been deleted.")
+    for name in LIVE_FIELDS:
+        setattr(task, name, getattr(stored, name))
+    return stored
+
+
+def _store(task: Task, *fields: str) -> Task:
+    task.save(update_fields=fields or None)
+    wakeups.after_commit(wakeups.CLOCK)
+    wakeups.after_commit(wakeups.PAGES)
+    return task
+
+
+def _plan(task: Task, now: datetime) -> None:
+    task.next_run_at, task.planned_at = None if task.disabled else records.next_free_time(task, now), now
+
+
+def _require_future(task: Task) -> None:
+    if task.state == "finished":
+        raise ValidationError(
+            {"when": "This schedule has no time left to run. Choose one that is still to come."}
+        )
+
+
+def _record_overdue(task: Task, why: str) -> None:
+    now = timezone.now()
+    if task.next_run_at and task.next_run_at <= now:
+        slots, _ = task.rule.span(task.next_run_at, now)
+        records.not_run(task, task.next_run_at, Run.Status.SKIPPED, why, slots)
+
+
+def _check(task: Task, before: Task | None) -> None:
+    task.title = " ".join(task.title.split())
+    task.text = task.text.replace("\r\n", "\n").strip()
+    task.profile, task.model, task.workdir = task.profile.strip(), task.model.strip(), task.workdir.strip()
+    if task.is_reminder:
+        task.profile = task.model = task.workdir = ""
+        task.shared_context = task.needs_network = task.needs_power = False
+    task.clean_fields(exclude=["scope", "schedule", "next_run_at", "origin_run"])
+    for field in ("title", "text", "model", "workdir"):
+        if vault.redact(value := getattr(task, field)) != value:
+            raise ValidationError(
+                {field: "It holds a stored secret's value, or characters that are not text."}
+            )
+    # A profile or folder that went missing since must not stand in the way of other edits.
+    if task.profile and not (before and before.profile == task.profile):
+        profile = Profile.objects.filter(name__iexact=task.profile).first()
+        if not profile:
+            raise ValidationError({"profile": f"There is no model profile named “{task.profile}”."})
+        task.profile = profile.name
+    if task.workdir and not (before and before.workdir == task.workdir):
+        task.workdir = _folder(task.workdir)
+
+
+def _folder(text: str) -> str:
+    try:
+        folder = Path(text).expanduser()
+        usable = folder.is_absolute() and folder.is_dir()
+    except (OSError, RuntimeError):  # Too long a name, or the home of no user.
+        usable = False
+    if not usable:
+        raise ValidationError(
+            {"workdir": f"“{text}” is not a folder. Give the whole path of one that exists."}
+        )
+    if workdir.is_hidden(folder.resolve()):
+        raise ValidationError({"workdir": f"“{text}” is private, and no run may use it."})
+    return str(folder)
