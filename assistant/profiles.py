@@ -50,6 +50,8 @@ def save(profile: Profile, key: str = "") -> None:
         secret = profile.key or Secret(name=Secret.PROFILE_PREFIX + profile.name)
         vault.seal(secret, key)
         profile.key = secret
+    # After a rename, or a new profile with the old name could not store its key.
+    Secret.objects.filter(pk=profile.key_id or 0).update(name=Secret.PROFILE_PREFIX + profile.name)
     profile.problem = ""
     profile.is_default |= not Profile.objects.filter(is_default=True).exists()
     profile.save()
