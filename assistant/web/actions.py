@@ -7,10 +7,11 @@ from typing import Any
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.text import Truncator
 from django.views.decorators.http import require_POST
-from django_htmx.http import HttpResponseClientRedirect
+from django_htmx.http import HttpResponseClientRedirect, reswap, trigger_client_event
 
 from assistant.errors import Failed
 from assistant.runtime import wakeups
@@ -48,9 +49,14 @@ def _by_htmx(request: HttpRequest) -> bool:
 
 def _say(request: HttpRequest, text: str, level: int) -> HttpResponse:
     if _by_htmx(request):
-        context = {"text": text, "level": messages.DEFAULT_TAGS[level]}
-        status = REFUSED if level == messages.ERROR else 200
-        return render(request, "components/toast_swap.html", context, status=status)
+        response = HttpResponse(status=REFUSED if level == messages.ERROR else 200)
+        # An event with a target of its own, since a live update may have replaced the sender by now.
+        toast = {
+            "target": "#toasts",
+            "text": Truncator(text).chars(400),
+            "level": messages.DEFAULT_TAGS[level],
+        }
+        return trigger_client_event(reswap(response, "none"), "toast", toast)
     messages.add_message(request, level, text)
     back = request.headers.get("Referer", "")
     return redirect(back if url_has_allowed_host_and_scheme(back, request.get_host()) else "overview")

@@ -21,3 +21,8 @@ _cleaner = nh3.Cleaner(
 @lru_cache(maxsize=256)
 def to_html(text: str) -> SafeString:
     return SafeString(_cleaner.clean(_parser.render(text)))
+
+
+def to_words(text: str) -> SafeString:
+    """Without its formatting, for a one-line preview."""
+    return SafeString(nh3.clean(to_html(text), tags=set()))

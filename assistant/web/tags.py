@@ -16,6 +16,7 @@ from assistant.web import markdown
 
 register = template.Library()
 register.filter("markdown", markdown.to_html)
+register.filter("unmarked", markdown.to_words)
 register.filter("duration", wording.duration)
 register.filter("counted", wording.counted)
 register.filter("moment", wording.moment)

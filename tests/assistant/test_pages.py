@@ -90,7 +90,7 @@ def test_a_second_answer_says_so(desk, model, client):
     assert post(client, "pause-answer", pause.pk, text="Spring").status_code == 200
     second = post(client, "pause-answer", pause.pk, text="Autumn")
     assert second.status_code == 422
-    assert "Only the first answer counts" in second.text
+    assert "Only the first answer counts" in second["HX-Trigger"]
 
 
 def test_an_approval_shows_the_change_and_what_always_covers(desk, model, client):
@@ -204,6 +204,14 @@ def test_a_key_or_secret_is_never_shown_again(client):
         assert "very-private" not in response.text
         assert profile.key.sealed not in response.text
     assert post(client, "secret-remove", profile.key_id).status_code == 404
+
+
+def test_a_renamed_profile_frees_its_old_name(client):
+    form = {"provider": "openai", "model": "m", "name": "work", "key": "sk-very-private"}
+    client.post("/settings/profiles/new/", form)
+    client.post(reverse("profile-edit", args=[Profile.objects.get().pk]), {**form, "name": "old", "key": ""})
+    client.post("/settings/profiles/new/", form)
+    assert [(each.name, bool(each.key)) for each in Profile.objects.all()] == [("old", True), ("work", True)]
 
 
 def test_a_saved_profile_is_tested_once(client):

@@ -98,6 +98,15 @@ def test_a_late_answer_says_so_and_keeps_the_text(chat, site, model):
     expect(chat.locator(".from-user")).to_contain_text("Spring")
 
 
+def test_a_refused_action_says_why(chat):
+    chat.get_by_role("link", name="Settings").click()
+    chat.get_by_label("Name").fill("not a name")
+    chat.get_by_label("Value").fill("long enough")
+    chat.get_by_role("button", name="Store the secret").click()
+    expect(chat.locator(".toast")).to_contain_text("letters, digits and underscores")
+    expect(chat.get_by_label("Value")).to_have_value("long enough")
+
+
 def test_a_credential_and_an_approval_are_given_in_their_cards(chat, site, model, tmp_path):
     model.calls("write_file", path="a.txt", content="[secret:TOKEN]", secrets=["TOKEN"])
     run = start_task(site, "Deploy", "--workdir", tmp_path)

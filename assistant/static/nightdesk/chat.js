@@ -22,7 +22,8 @@
   });
   target.addEventListener("change", () => text.focus());
 
-  const toEnd = () => scrollTo(0, document.documentElement.scrollHeight);
+  const view = document.getElementById("content");
+  const toEnd = () => view.scrollTo(0, view.scrollHeight);
   form.addEventListener("htmx:beforeRequest", () => (sent = text.value));
   form.addEventListener("sent", () => {
     // What was typed while the request was on its way stays, as a chat turn.
@@ -36,7 +37,7 @@
 
   let atEnd;
   document.addEventListener("htmx:wsBeforeMessage", () => {
-    atEnd = scrollY + innerHeight > document.documentElement.scrollHeight - 120;
+    atEnd = view.scrollTop + view.clientHeight > view.scrollHeight - 40;
   });
   document.addEventListener("htmx:wsAfterMessage", () => {
     aim();

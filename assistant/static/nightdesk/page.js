@@ -64,14 +64,16 @@
   document.addEventListener("htmx:wsAfterMessage", tellTimes);
 
   // 422 is a refusal with its explanation, which is shown like any other answer.
-  document.addEventListener("htmx:beforeSwap", (event) => {
-    if (event.detail.xhr.status === 422) Object.assign(event.detail, { shouldSwap: true, isError: false });
-  });
-  const complain = (text) => {
-    const toast = document.getElementById("failure-toast").content.cloneNode(true);
+  htmx.config.responseHandling.unshift({ code: "422", swap: true });
+
+  const toasts = document.getElementById("toasts");
+  const show = ({ text, level }) => {
+    const toast = document.getElementById(`toast-${level}`).content.cloneNode(true);
     toast.querySelector("span").textContent = text;
-    document.getElementById("toasts").replaceChildren(toast);
+    toasts.replaceChildren(text && toast);
   };
+  const complain = (text) => show({ text, level: "error" });
+  toasts.addEventListener("toast", (event) => show(event.detail));
   document.addEventListener("htmx:sendError", () => {
     complain("Nightdesk did not answer. Try again when it is back.");
   });

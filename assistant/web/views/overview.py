@@ -1,7 +1,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import timedelta
 
 from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from assistant import plugins
@@ -13,6 +15,7 @@ from assistant.web.live import Piece
 
 MOST_CARDS = 50
 MOST_RUNS = 8
+FAILURES_SHOWN_FOR = timedelta(days=7)
 
 
 @live.page
@@ -31,9 +34,14 @@ def pieces() -> Iterator[Piece]:
             yield replace(piece, parent="panels")
     ended = Run.objects.unattended().order_by("-pk")
     # Apart, so that a chatty task cannot push a failure off the page.
-    sections = {"failures": Run.FAILURES, "results": [Run.Status.SUCCEEDED]}
-    for name, statuses in sections.items():
-        if runs := list(ended.filter(status__in=statuses)[:MOST_RUNS]):
+    sections = {
+        "failures": ended.filter(
+            status__in=Run.FAILURES, finished_at__gt=timezone.now() - FAILURES_SHOWN_FOR
+        ),
+        "results": ended.filter(status=Run.Status.SUCCEEDED),
+    }
+    for name, rows in sections.items():
+        if runs := list(rows[:MOST_RUNS]):
             yield Piece(name, "assistant/overview_runs.html", {"title": f"Recent {name}", "runs": runs})
 
 
