@@ -12,7 +12,7 @@ from scheduler.models import Task
 SCREENFUL = 50
 
 
-def row(run: Run) -> dict[str, Any]:
+def describe(run: Run) -> dict[str, Any]:
     """A chat turn has no task, and neither has a run whose task was deleted."""
     task = getattr(run.conversation, "task", None)
     return {
@@ -58,11 +58,11 @@ class Command(base.Command):
             rows = rows.filter(conversation=base.find(Task.objects.all(), task).scope_id)
         limit = limit or (None if self.json else SCREENFUL)
         columns = ["id", "task_id", "title", "status", "due_at", "result", "error"]
-        self.emit([row(run) for run in rows[:limit]], columns=columns)
+        self.emit([describe(run) for run in rows[:limit]], columns=columns)
 
     def do_show(self, pk: int) -> None:
         """Print a run's record."""
-        self.emit(row(base.find(_runs(), pk)))
+        self.emit(describe(base.find(_runs(), pk)))
 
     def do_logs(self, pk: int) -> None:
         """Print a run's transcript."""
@@ -73,17 +73,17 @@ class Command(base.Command):
             for event in events
         ]
         summary = f"Run {run.pk} has no transcript: it is {run.status}. {run.result or run.error}"
-        self.emit({**row(run), "events": events}, "\n".join(lines) or summary.strip())
+        self.emit({**describe(run), "events": events}, "\n".join(lines) or summary.strip())
 
     def do_cancel(self, pk: int) -> None:
         """End a run that is queued, running or waiting."""
         runs.cancel(run := base.find(_runs(), pk))
-        self.emit(row(run), f"Run {run.pk} is cancelled.")
+        self.emit(describe(run), f"Run {run.pk} is cancelled.")
 
     def do_retry(self, pk: int) -> None:
         """Make a new run like one that has ended."""
         run = turns.retry(base.find(_runs(), pk))
-        self.emit(row(run), f"The new run is {run.pk}, and it is {run.status}.")
+        self.emit(describe(run), f"The new run is {run.pk}, and it is {run.status}.")
         if run.is_open:
             self.warn_if_unserved()
 
