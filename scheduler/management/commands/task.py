@@ -13,7 +13,7 @@ from assistant import wording
 from assistant.agent import context
 from assistant.management import base
 from scheduler import entries, summary, tasks, transfer, travel
-from scheduler.management.commands.run import row as run_row
+from scheduler.management.commands.run import describe
 from scheduler.models import Task
 
 TASKS = Task.objects.select_related("scope").prefetch_related("scope__grants", "scope__audience")
@@ -124,7 +124,7 @@ class Command(base.Command):
     def do_run(self, pk: int) -> None:
         """Run a task once now, even if it is disabled."""
         run = tasks.run_now(base.find(TASKS, pk))
-        self.emit(run_row(run), f"Run {run.pk}: {run.status}. Follow it with `nightdesk run show {run.pk}`.")
+        self.emit(describe(run), f"Run {run.pk}: {run.status}. Follow it with `nightdesk run show {run.pk}`.")
         if run.is_open:
             self.warn_if_unserved()
 
