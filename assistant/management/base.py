@@ -13,7 +13,7 @@ from typing import Any, NoReturn, TypeVar
 
 from django.core.exceptions import ValidationError
 from django.core.management.base import BaseCommand, CommandParser
-from django.db import DatabaseError
+from django.db import DatabaseError, connections
 from django.db.models import Model, QuerySet
 
 from assistant.errors import Failed, sentences
@@ -136,6 +136,8 @@ class Command(BaseCommand):
             self._exit(FAILED, f"{error.filename or 'The system reported'}: {error.strerror or error}.")
         except KeyboardInterrupt:
             self._exit(INTERRUPTED, "Interrupted.")
+        finally:
+            connections.close_all()  # The last one to close folds SQLite's log into the database file.
 
     @cached_property
     def _subcommands(self) -> Any:

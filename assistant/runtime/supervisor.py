@@ -75,6 +75,7 @@ class Supervisor:
                 if select.select([signals], [], [], self._tend())[0]:
                     signals.recv(4096)
         finally:
+            signal.set_wakeup_fd(-1)  # A late SIGCHLD would find its socket closed.
             self._stop()
 
     def _on_signal(self, number: int, frame: object) -> None:
