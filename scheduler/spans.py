@@ -10,7 +10,7 @@ from assistant import wording
 UNITS = {"week": 604_800, "day": 86_400, "hour": 3600, "minute": 60, "second": 1}
 _SHORT = {"w": "week", "wk": "week", "d": "day", "h": "hour", "hr": "hour"}
 _SHORT |= {"m": "minute", "min": "minute", "s": "second", "sec": "second"}
-_PART = re.compile(r"(\d{1,7}(?:\.\d{1,3})?|an?(?= )) ?([a-z]+),? ?(?:and )?")
+_PART = re.compile(r"(\d{1,9}(?:\.\d{1,3})?|an?(?= )) ?([a-z]+),? ?(?:and )?")
 
 
 def parse(text: str) -> timedelta:
