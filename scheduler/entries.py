@@ -39,7 +39,7 @@ def _flag(value: object) -> bool:
 
 
 def _number(value: object) -> int:
-    word = str(value).strip()
+    word = str(value).strip().removesuffix(".0")
     if not (word.isdecimal() and len(word) < 10):
         raise ValidationError("It must be a whole number.")
     return int(word)
@@ -144,9 +144,7 @@ def _set_action(task: Task, values: Entry) -> None:
     if actions:
         task.action, task.text = actions[0], values[actions[0]]
     if task.is_reminder and (extra := [key for key in ASSISTANT_ONLY if values.get(key)]):
-        raise ValidationError(
-            dict.fromkeys(extra, "A reminder only posts its text, so this does not apply.")
-        )
+        raise ValidationError(dict.fromkeys(extra, "A reminder only posts its text, so this does not apply."))
 
 
 def _schedule(task: Task, values: Entry, now: datetime) -> tuple[Rule | None, tuple[str, ...]]:

@@ -62,8 +62,9 @@ def _entries(data: bytes) -> list[object]:
 def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
     found: dict[str, object] = {}
     for key, value in pairs:
-        if found.setdefault(key, value) != value:
-            raise ValidationError(f"An entry gives “{key}” twice, with different values.")
+        if key in found:
+            raise ValidationError(f"An entry gives “{key}” twice.")
+        found[key] = value
     return found
 
 
