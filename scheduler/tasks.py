@@ -14,6 +14,7 @@ from assistant.agent import context, grants, workdir
 from assistant.errors import Failed
 from assistant.models import Conversation, Profile, Run
 from assistant.models.pauses import PATIENCE
+from assistant.redaction import Redactor
 from assistant.runtime import wakeups
 from scheduler import firing, readiness, records
 from scheduler.models import Snooze, Task
@@ -194,9 +195,12 @@ def _check(task: Task, before: Task | None) -> None:
         task.shared_context = task.needs_network = task.needs_power = False
     task.clean_fields(exclude=["scope", "schedule", "next_run_at", "origin_run"])
     for field in ("title", "text", "model", "workdir"):
-        if vault.redact(value := getattr(task, field)) != value:
+        value = getattr(task, field)
+        if Redactor({})(value) != value:
+            raise ValidationError({field: "It holds a NUL or another character that is not text."})
+        if vault.redact(value) != value:
             raise ValidationError(
-                {field: "It holds a stored secret's value, or characters that are not text."}
+                {field: "It holds a stored secret's value. Give the secret's name instead."}
             )
     # A profile or folder that went missing since must not stand in the way of other edits.
     if task.profile and not (before and before.profile == task.profile):
