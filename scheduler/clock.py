@@ -2,7 +2,7 @@
 
 import logging
 import time
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from django.db import DatabaseError, connection
 from django.db.models import Min
@@ -23,21 +23,22 @@ JUMP_SECONDS = 2.0
 NETWORK_GRACE_SECONDS = 60.0
 # The assistant's worker takes seconds to load, and stays for a minute once woken.
 WARM_AHEAD = timedelta(seconds=30)
+NEVER = datetime.max.replace(tzinfo=UTC)
 
 
 def run() -> None:
     listener = wakeups.Listener(wakeups.CLOCK)
-    clock = Clock()
+    clock, hinted = Clock(), True
     while True:
         try:
-            due = clock.tick()
+            due = clock.tick(hinted=hinted)
         except DatabaseError as error:
             logger.warning("The clock cannot reach the database: %s", error)
             connection.close()
             due = timezone.now() + timedelta(seconds=GLANCE_SECONDS)
-        while (left := (due - timezone.now()).total_seconds()) > 0 and not clock.has_jumped():
-            if listener.wait(min(left, GLANCE_SECONDS)):
-                break
+        hinted = False
+        while not (hinted or clock.has_jumped()) and (left := (due - timezone.now()).total_seconds()) > 0:
+            hinted = listener.wait(min(left, GLANCE_SECONDS))
 
 
 class Clock:
@@ -48,12 +49,13 @@ class Clock:
         self.woke_at = self.warmed_at = -float("inf")
         self.may_be_set_back = True  # It may have been while Nightdesk was down.
         self.zone = ""
+        self.next_expiry = timezone.now()
 
     def has_jumped(self) -> bool:
         return abs(time.time() - time.monotonic() - self.offset) > JUMP_SECONDS
 
-    def tick(self) -> datetime:
-        """Do all that is due, and return when to look again."""
+    def tick(self, *, hinted: bool = True) -> datetime:
+        """Do all that is due, and return when to look again. `hinted` says that something has changed."""
         self._notice_jump()
         now = timezone.now()
         just_woke = time.monotonic() - self.woke_at < NETWORK_GRACE_SECONDS
@@ -61,15 +63,22 @@ class Clock:
             firing.replan_after_setback(now)
             self.may_be_set_back = False
         # Before firing, so that a due time can take the place of a question that nobody answered.
-        pauses.expire_due(now)
+        if hinted or self.next_expiry <= now:
+            pauses.expire_due(now)
         firing.fire_due(now, just_woke=just_woke)
         snoozes.fire_due(now)
         holding = firing.review_held(now, just_woke=just_woke)
-        self._look_after_workers()
+        # Not at every due time, when it would compete with the run that is starting.
+        if self.pulse.beat() or hinted:
+            self._look_after_workers()
+            self._watch_zone()
+        next_beat = self.pulse.last + heartbeats.BEAT_SECONDS - time.time()
+        return self._next_due(timezone.now() + timedelta(seconds=GLANCE_SECONDS if holding else next_beat))
+
+    def _watch_zone(self) -> None:
         if (zone := zones.machine()) != self.zone:
             travel.observe(SeenZone.Source.MACHINE, zone)
             self.zone = zone
-        return self._next_due(now + timedelta(seconds=GLANCE_SECONDS if holding else heartbeats.BEAT_SECONDS))
 
     def _notice_jump(self) -> None:
         jumped, offset = self.has_jumped(), time.time() - time.monotonic()
@@ -83,7 +92,6 @@ class Clock:
 
     def _look_after_workers(self) -> None:
         lease = heartbeats.LEASE.total_seconds()
-        self.pulse.beat()
         # Whatever kept the clock itself from beating may have silenced the others too.
         if time.monotonic() - self.ticked_at > lease / 2:
             self.steady_since = time.monotonic()
@@ -96,9 +104,9 @@ class Clock:
                 self.warmed_at = time.monotonic()
 
     def _next_due(self, latest: datetime) -> datetime:
+        self.next_expiry = Pause.objects.open().aggregate(at=Min("expires_at"))["at"] or NEVER
         times = [
             Task.objects.enabled().aggregate(at=Min("next_run_at"))["at"],
-            Pause.objects.open().aggregate(at=Min("expires_at"))["at"],
             Snooze.objects.filter(pending=True).aggregate(at=Min("until"))["at"],
         ]
-        return min([latest, *filter(None, times)])
+        return min([latest, self.next_expiry, *filter(None, times)])

@@ -15,15 +15,19 @@ logger = logging.getLogger(__name__)
 # Tasks per transaction. Few enough that the first of a burst start early and other writers get a turn.
 BATCH = 25
 DOWN = "Nightdesk was not running, or the machine was asleep."
+# Locked, so that a second clock takes other tasks and an edit comes wholly before or after.
+# Reminders first, so that a burst of other work cannot delay them.
+_IN_TURN = (
+    Task.objects.select_related("scope")
+    .select_for_update(skip_locked=True, of=["self"])
+    .order_by("-action", "next_run_at")
+)
 
 
 def fire_due(now: datetime, *, just_woke: bool = False) -> None:
-    # Reminders first, so that a burst of other work cannot delay them.
-    due = Task.objects.filter(next_run_at__lte=now).select_related("scope").order_by("-action", "next_run_at")
     while True:
         with transaction.atomic():
-            # Locked, so that a second clock takes other tasks and an edit comes wholly before or after.
-            batch = list(due.select_for_update(skip_locked=True, of=["self"])[:BATCH])
+            batch = list(_IN_TURN.filter(next_run_at__lte=now)[:BATCH])
             for task in batch:
                 fire(task, now, just_woke=just_woke)
         if len(batch) < BATCH:
@@ -56,8 +60,8 @@ def _fire(task: Task, first: datetime, now: datetime, just_woke: bool) -> None:
         records.not_run(task, first, Run.Status.MISSED, DOWN, slots - 1)
         if own.filter(trigger=Run.Trigger.SCHEDULE, due_at=last).exclude(status=Run.Status.MISSED).exists():
             return  # It ran before the clock was set back.
-    if not task.is_reminder and (earlier := own.open().first()):
-        records.not_run(task, last, Run.Status.SKIPPED, f"Run {earlier.pk} was still {earlier.status}.")
+    if not task.is_reminder and (earlier := own.open().values("pk", "status").first()):
+        records.not_run(task, last, Run.Status.SKIPPED, f"Run {earlier['pk']} was still {earlier['status']}.")
     else:
         records.start(task, last, Run.Trigger.SCHEDULE, conditions.unmet(task, just_woke=just_woke))
 
