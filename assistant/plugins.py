@@ -28,6 +28,8 @@ overview_panels: list[str] = []
 navigation: list[tuple[str, str, str]] = []
 # Each gives safe HTML to add to a notice, or nothing. They run once for each notice shown.
 notice_controls: list[Callable[[Message], str]] = []
+# What those read of a message, for `select_related`, so that they need no query of their own.
+notice_relations: list[str] = []
 
 # Both are sent inside the transaction that made the change.
 run_ended = Signal()  # with `run`

@@ -10,11 +10,14 @@ from assistant.runtime import wakeups
 from scheduler import tasks
 from scheduler.models import SeenZone, Task
 from scheduler.readiness import MOST_NAMED
+from scheduler.rules import aliases
 
 
 def concerned(seen: SeenZone) -> QuerySet[Task]:
     """The tasks still kept in the zone that was left."""
-    in_old_zone = Task.objects.filter(schedule__zone=seen.previous, follows_machine_zone=False)
+    in_old_zone = Task.objects.filter(
+        schedule__zone__in=aliases.keys_of(seen.previous), follows_machine_zone=False
+    )
     return in_old_zone.exclude(next_run_at=None, disabled=False).order_by("pk")
 
 
@@ -29,6 +32,7 @@ def observe(source: SeenZone.Source, zone: str) -> None:
     if source == SeenZone.Source.MACHINE:
         for task in Task.objects.filter(follows_machine_zone=True).exclude(schedule__zone=zone):
             tasks.move_to_zone(task, zone)
+    zone = aliases.usual_key(zone)
     seen, _ = SeenZone.objects.select_for_update().get_or_create(source=source, defaults={"zone": zone})
     if seen.zone == zone:
         return

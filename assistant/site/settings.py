@@ -53,6 +53,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "assistant.site.middleware.browser_zone",
+    "scheduler.web.middleware.NoticeTravel",
     "axes.middleware.AxesMiddleware",
 ]
 CSRF_FAILURE_VIEW = "assistant.site.views.stale_form"

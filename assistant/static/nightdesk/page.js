@@ -54,7 +54,8 @@
     for (const time of document.querySelectorAll("time[data-relative]")) {
       const seconds = (Date.parse(time.dateTime) - Date.now()) / 1000;
       // Beyond a month the date says more.
-      const text = Math.abs(seconds) < 30 * 86400 ? relative(seconds) : time.textContent;
+      const far = time.toggleAttribute("data-far", Math.abs(seconds) >= 30 * 86400);
+      const text = far ? time.textContent : relative(seconds);
       if (time.textContent !== text) time.textContent = text;
     }
   };

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
+from assistant import plugins
 from assistant.chat import conversations, replies
 from assistant.models import Conversation, Message, Pause, Profile, Run
 from assistant.runtime import queue
@@ -25,7 +26,7 @@ def pieces(pk: int, limit: int) -> Iterator[Piece]:
     yield Piece("conversations", "assistant/chat_list.html", everyone)
     yield Piece("heading", "assistant/chat_heading.html", {"chat": chat, "grants": chat.grants.count()})
 
-    rows = chat.messages.select_related("run", "pause__run")
+    rows = chat.messages.select_related("run", "pause__run", *plugins.notice_relations)
     newest = list(rows.order_by("-pk")[: limit + 1])
     shown = newest[:limit][::-1]
     if len(newest) > limit:

@@ -1,0 +1,158 @@
+"""The form that makes or edits a task. It only gathers the values: `tasks.save` judges them."""
+
+from datetime import timedelta
+from typing import Any
+
+from django import forms
+from django.core.exceptions import ValidationError
+from django.http import QueryDict
+from django.utils import timezone
+from django.utils.text import Truncator
+
+from assistant import zones
+from assistant.agent import grants
+from assistant.chat import conversations
+from assistant.errors import Failed
+from assistant.models import Conversation, Profile, Secret
+from scheduler import entries, spans, tasks
+from scheduler.models import Task
+from scheduler.rules import Rule, aliases
+from scheduler.web.when import Preview, When
+
+STORED = ("action", "text", *entries.FIELDS)
+ESSENTIAL = {"action", "text", "title", "shared_context", "__all__"}
+ASSISTANT_ONLY = (*entries.ASSISTANT_ONLY, "notify", "pause_expiry", "max_steps", "max_time")
+TITLE_FROM_TEXT = 60
+
+
+class SpanField(forms.CharField):
+    def prepare_value(self, value: Any) -> Any:
+        return spans.spell(value) if isinstance(value, timedelta) else value
+
+    def clean(self, value: Any) -> timedelta | None:
+        text = super().clean(value)
+        return spans.parse(text) if text else None
+
+
+def _hint(text: str) -> forms.TextInput:
+    return forms.TextInput({"placeholder": text})
+
+
+class TaskForm(forms.Form):
+    action = forms.ChoiceField(choices=Task.Action.choices)
+    text = forms.CharField(
+        widget=forms.Textarea({"rows": 3}), error_messages={"required": "Say what this task is to do."}
+    )
+    title = forms.CharField(required=False, widget=_hint("Optional: taken from the text above"))
+    shared_context = forms.BooleanField(required=False)
+
+    profile = forms.CharField(required=False, widget=forms.Select)
+    model = forms.CharField(required=False, widget=_hint("The profile's own"))
+    workdir = forms.CharField(
+        label="Working directory",
+        required=False,
+        widget=_hint("A private folder of its own"),
+        help_text="The whole path of a folder on this machine. The task may read everything in it.",
+    )
+    allow = forms.MultipleChoiceField(
+        label="What it may do without asking", required=False, widget=forms.CheckboxSelectMultiple
+    )
+    held = forms.Field(required=False, widget=forms.MultipleHiddenInput)  # its grants when the form opened
+    notify = forms.ChoiceField(
+        label="Notify me",
+        choices=Task.Notify.choices,
+        help_text="Unless it is always, the assistant gives a verdict. A run that gives none is delivered.",
+    )
+    audience = forms.ModelMultipleChoiceField(
+        Conversation.objects.none(),
+        label="Conversations to notify",
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="With none chosen, notices go to the main conversation.",
+    )
+    follows_machine_zone = forms.BooleanField(
+        label="Follow this machine's time zone when it changes", required=False
+    )
+    skip_if_late = SpanField(
+        label="Skip a missed time if later than",
+        required=False,
+        widget=_hint("Never skip: run once, late"),
+        help_text="For a time missed while the machine was asleep or off. Such as “2 hours”.",
+    )
+    needs_network = forms.BooleanField(label="Wait for the network", required=False)
+    needs_power = forms.BooleanField(label="Wait for mains power", required=False)
+    pause_expiry = SpanField(
+        label="A pause expires after",
+        required=False,
+        widget=_hint("3 days"),
+        help_text="Left empty, the next due time also ends it, once 20 hours have passed.",
+    )
+    max_steps = forms.IntegerField(label="Most steps in a run")
+    max_time = SpanField(label="Most time for a run", help_text="Waiting and sleep do not count.")
+
+    def __init__(self, data: QueryDict | None, task: Task, zone: str) -> None:
+        held = sorted(grants.held_by(task.scope)) if task.pk else []
+        initial = {name: getattr(task, name) for name in STORED} | {"allow": held, "held": held}
+        if task.pk:
+            initial["audience"] = list(task.scope.audience.all())
+        super().__init__(data, initial=initial)
+        self.task = task
+        first = Preview(task.zone, task.rule) if task.pk else Preview(zone)
+        self.when = When(data, first, timezone.now())
+        self.profiles = list(Profile.objects.values_list("name", flat=True))
+        self._offer(held)
+
+    def _offer(self, held: list[str]) -> None:
+        fields: dict[str, Any] = self.fields
+        names = dict.fromkeys(filter(None, [*self.profiles, self.task.profile]))
+        fields["profile"].widget.choices = [("", "The default"), *((name, name) for name in names)]
+        Conversation.objects.main()
+        fields["audience"].queryset = conversations.listed()
+        offered = [word for word, kind in grants.KINDS.items() if kind.alone]
+        offered += [f"secret:{secret.name}" for secret in Secret.objects.named().order_by("name")]
+        fields["allow"].choices = [(name, grants.describe(name)) for name in dict.fromkeys(offered + held)]
+
+    @property
+    def more_has_errors(self) -> bool:
+        return bool(self.errors.keys() - ESSENTIAL)
+
+    def clean(self) -> None:
+        if self.cleaned_data.get("action") == Task.Action.REMIND:
+            for name in ASSISTANT_ONLY:  # They are hidden, so an error in one could not be mended.
+                self.errors.pop(name, None)
+
+    def save(self) -> bool:
+        if not self.is_valid() or self.when.problem:
+            return False
+        data, task = self.cleaned_data, self.task
+        for name in data.keys() & STORED:
+            setattr(task, name, data[name])
+        task.title = task.title or Truncator(task.text.splitlines()[0]).chars(TITLE_FROM_TEXT)
+        try:
+            tasks.save(
+                task, self._rule(), allow=self._grants(), audience=data["audience"], read_at=self.when.read_at
+            )
+        except ValidationError as error:
+            for name, texts in error.message_dict.items():
+                if name == "when":
+                    self.when.problem = " ".join(texts)
+                else:
+                    self.add_error(name if name in self.fields else None, " ".join(texts))
+        except Failed as error:
+            self.add_error(None, str(error))
+        return not (self.errors or self.when.problem)
+
+    def _rule(self) -> Rule | None:
+        rule, machine = self.when.rule, zones.machine()
+        # The browser and the machine may have different names for one zone.
+        if rule and self.task.follows_machine_zone and rule.zone in aliases.keys_of(machine) - {machine}:
+            return Rule.from_json(rule.to_json() | {"zone": machine})
+        return self.when.changed_rule
+
+    def _grants(self) -> set[str]:
+        """Only what was ticked or unticked changes, so a grant given or revoked meanwhile stays so."""
+        if self.task.is_reminder:
+            return set()
+        chosen, shown = set(self.cleaned_data["allow"]), set(self.cleaned_data["held"] or ())
+        now = grants.held_by(self.task.scope) if self.task.pk else set()
+        return (now - (shown - chosen)) | (chosen - shown)
