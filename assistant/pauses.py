@@ -83,7 +83,17 @@ def provide_secret(name: str, value: str) -> Secret:
 def expire_due(now: datetime) -> None:
     for pause in Pause.objects.open().filter(expires_at__lte=now).select_related("run"):
         waited = wording.duration(pause.expires_at - pause.created_at)
-        runs.end(pause.run, Run.Status.EXPIRED, error=f"Nobody answered within {waited}: {pause.prompt}")
+        with transaction.atomic():
+            # It may just have been answered, and its run be waiting on a newer pause.
+            if _lock_if_open(pause):
+                why = f"Nobody answered within {waited}: {pause.prompt}"
+                runs.end(pause.run, Run.Status.EXPIRED, error=why)
+
+
+def _lock_if_open(pause: Pause) -> bool:
+    """Locks the run, so that of two last answers given together one sees the other."""
+    waiting = runs.change(pause.run, Run.Status.WAITING, status=Run.Status.WAITING)
+    return waiting and Pause.objects.open().filter(pk=pause.pk).exists()
 
 
 def _clean(text: str) -> str:
@@ -117,10 +127,8 @@ def _too_late(pause: Pause) -> Failed:
 @transaction.atomic
 def _settle(pause: Pause, status: Pause.Status, text: str) -> None:
     run = pause.run
-    # Locks the run first, so that of two last answers given together one sees the other.
-    waiting = runs.change(run, Run.Status.WAITING, status=Run.Status.WAITING)
-    still_open = Pause.objects.open().filter(pk=pause.pk)
-    won = waiting and still_open.update(status=status, answer=text, settled_at=timezone.now())
+    if won := _lock_if_open(pause):
+        Pause.objects.filter(pk=pause.pk).update(status=status, answer=text, settled_at=timezone.now())
     pause.refresh_from_db()
     if not won:
         raise _too_late(pause)

@@ -5,7 +5,7 @@ import re
 from base64 import b64encode
 from collections.abc import Mapping
 from typing import ClassVar
-from urllib.parse import quote
+from urllib.parse import quote, quote_plus
 
 
 def marker(name: str) -> str:
@@ -27,20 +27,35 @@ class Redactor:
         self.pattern = re.compile("|".join(map(re.escape, longest_first)) or "(?!)")
 
     def __call__(self, text: str) -> str:
-        # No database stores a NUL or half a surrogate pair, and models and files produce both.
-        text = text.replace("\0", "\ufffd").encode(errors="replace").decode()
-        return self.pattern.sub(lambda found: self.markers[found[0]], text)
+        return self.pattern.sub(lambda found: self.markers[found[0]], _storable(text))
 
     def unfinished(self, text: str) -> str:
         """Redact text that is still arriving, holding back an end that may grow into a secret."""
-        text = self(text)
-        held = (n for s in self.spellings for n in range(1, len(s)) if text.endswith(s[:n]))
-        return text[: len(text) - max(held, default=0)]
+        text = _storable(text)
+        cut = min((_opening(spelling, text) for spelling in self.spellings), default=len(text))
+        # A cut inside a whole secret would show its first half.
+        halved = (found.start() for found in self.pattern.finditer(text) if found.start() < cut < found.end())
+        return self(text[: next(halved, cut)])
+
+
+def _storable(text: str) -> str:
+    """No database stores a NUL or half a surrogate pair, and models and files produce both."""
+    return text.replace("\0", "\ufffd").encode(errors="replace").decode()
+
+
+def _opening(spelling: str, text: str) -> int:
+    """Where the text's end starts to read like the spelling, or its length if it does not."""
+    start = text.find(spelling[0], max(len(text) - len(spelling) + 1, 0))
+    while start >= 0 and not spelling.startswith(text[start:]):
+        start = text.find(spelling[0], start + 1)
+    return start if start >= 0 else len(text)
 
 
 def _spellings(value: str) -> set[str]:
     encoded = b64encode(value.encode()).decode().rstrip("=")
-    return {value, json.dumps(value)[1:-1], quote(value, safe=""), encoded}
+    in_json = {json.dumps(value, ensure_ascii=escaped)[1:-1] for escaped in (True, False)}
+    in_json |= {spelling.replace("/", "\\/") for spelling in in_json}
+    return {value, *in_json, quote(value), quote(value, safe=""), quote_plus(value), encoded}
 
 
 Redactor.latest = Redactor({})

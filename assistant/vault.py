@@ -56,13 +56,13 @@ def seal(secret: Secret, value: str) -> None:
     # A new key beside old secrets would strand one lot or the other when the old key comes back.
     if not Secret.objects.exclude(pk=secret.pk).exists():
         home.create_once(settings.DATA_DIR / "secrets.key", Fernet.generate_key().decode())
-    secret.sealed = _cipher().encrypt(value.encode()).decode()
+    secret.sealed = Fernet(_key()).encrypt(value.encode()).decode()
     secret.save()
 
 
 def reveal(secret: Secret) -> str:
     try:
-        return _cipher().decrypt(secret.sealed).decode()
+        return Fernet(_key()).decrypt(secret.sealed).decode()
     except InvalidToken as error:
         raise Failed(f"{secret.name} was encrypted with another secrets.key. Enter it again.") from error
 
@@ -71,7 +71,9 @@ def redactor() -> Redactor:
     """A redactor for the secrets stored right now."""
     # Without the key no secret can be used either, and work that needs none should go on.
     with suppress(Failed):
-        Redactor.latest = _redactor_for(tuple(Secret.objects.values_list("name", "sealed")))
+        rows = tuple(Secret.objects.values_list("name", "sealed"))
+        # Cached by key too, or secrets would stay unmasked after a wrong key is put right.
+        Redactor.latest = _redactor_for(rows, _key() if rows else "")
     return Redactor.latest
 
 
@@ -80,21 +82,22 @@ def redact(text: str) -> str:
 
 
 @lru_cache(maxsize=1)
-def _redactor_for(rows: tuple[tuple[str, str], ...]) -> Redactor:
+def _redactor_for(rows: tuple[tuple[str, str], ...], key: str) -> Redactor:
     values = {}
     for name, sealed in rows:
         with suppress(InvalidToken):
-            value = _cipher().decrypt(sealed).decode()
+            value = Fernet(key).decrypt(sealed).decode()
             if len(value) >= SHORTEST_KEY or not name.startswith(Secret.PROFILE_PREFIX):
                 values[name] = value
     return Redactor(values)
 
 
-def _cipher() -> Fernet:
+def _key() -> str:
     path = settings.DATA_DIR / "secrets.key"
     try:
-        return Fernet(path.read_text().strip())
+        Fernet(key := path.read_text().strip())
     except (OSError, ValueError) as error:
         raise Failed(
             f"The key file {path} is missing or damaged. Put it back, or remove every secret and profile key."
         ) from error
+    return key

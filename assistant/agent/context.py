@@ -1,10 +1,11 @@
 """What the model is shown of a conversation's past: its newest messages, up to a fixed size."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 from django.db.models import Q
 
-from assistant.models import Conversation, Message, Run
+from assistant.models import Conversation, Message, Pause, Run
 
 # In bytes of UTF-8. About 6,000 tokens, which small local models can still take.
 CAP = 24_000
@@ -34,12 +35,12 @@ class Context:
         return sum(entry.size for entry in self.entries)
 
 
-def of(conversation: Conversation, only: Q | None = None) -> Context:
+def of(conversation: Conversation, only: Q | None = None, as_of: datetime | None = None) -> Context:
     newest_first = conversation.messages.filter(only or Q()).select_related("pause").order_by("-pk")
     entries: list[Entry] = []
     room = CAP
     for message in newest_first[: MOST_MESSAGES + 1]:
-        entry = Entry(message.kind == Message.Kind.ASSISTANT, _cut(_text(message)))
+        entry = Entry(message.kind == Message.Kind.ASSISTANT, _cut(_text(message, as_of)))
         room -= entry.size
         if room < 0 or len(entries) == MOST_MESSAGES:
             return Context(entries[::-1], trimmed=True)
@@ -52,7 +53,7 @@ def before(run: Run) -> Context:
     if not run.shared_context:
         return Context([])
     later_turns = Q(kind=Message.Kind.USER, run_id__gte=run.pk) if run.kind == Run.Kind.CHAT else Q(pk=None)
-    return of(run.conversation, Q(pk__lte=run.context_until or 0) & ~later_turns)
+    return of(run.conversation, Q(pk__lte=run.context_until or 0) & ~later_turns, run.started_at)
 
 
 def reset(conversation: Conversation) -> None:
@@ -60,13 +61,15 @@ def reset(conversation: Conversation) -> None:
     conversation.messages.all().delete()
 
 
-def _text(message: Message) -> str:
+def _text(message: Message, as_of: datetime | None) -> str:
     if message.kind == Message.Kind.NOTICE:
         return (
             f"[Nightdesk notice, not written by the user: {message.heading}]\n{message.text}\n[End of notice]"
         )
     if pause := message.pause:
         state = f"{pause.status}: {pause.answer}" if pause.answer else pause.status
+        if as_of and pause.settled_at and pause.settled_at > as_of:
+            state = Pause.Status.OPEN
         return f"[Nightdesk notice: “{message.heading}” asked the user “{pause.prompt}” ({state})]"
     return message.text
 

@@ -4,6 +4,7 @@ import asyncio
 import difflib
 import hashlib
 import os
+import re
 import shutil
 import uuid
 from pathlib import Path
@@ -62,8 +63,10 @@ class WriteFile(Tool):
         path = self._target = workdir.locate(job.run, self.path)
         old = _read(path) if path.exists() else ""
         shown = job.redact(old)
-        listed = {redaction.marker(name) for name in self.secret_names()}
-        for marker in set(job.redact.spellings.values()) - listed:
+        listed = {redaction.marker(name).lower() for name in self.secret_names()}
+        for marker in set(job.redact.spellings.values()):
+            if marker.lower() in listed:
+                continue
             if marker in self.content and marker in shown and marker not in old:
                 raise ToolError(f"That would replace a real secret with {marker}. List its name in secrets.")
         # Git runs what its own folder names, so no blanket grant reaches in there.
@@ -80,10 +83,14 @@ class WriteFile(Tool):
         return approval(prompt, _diff(shown, self.content), always=lacking, state=state)
 
     def apply(self, job: Job) -> None:
-        self._text = self.content
+        values = {}
         for name in self.secret_names():
             if secret := vault.find(name):
-                self._text = self._text.replace(redaction.marker(name), vault.reveal(secret))
+                values[redaction.marker(name).lower()] = vault.reveal(secret)
+        # Names ignore case. In one pass, so that no value is itself read as a marker.
+        self._text = re.sub(
+            r"\[secret:\w+]", lambda found: values.get(found[0].lower(), found[0]), self.content
+        )
 
     async def perform(self, job: Job) -> str:
         data = self._text.encode(errors="replace")

@@ -74,6 +74,8 @@ class Journal:
     def _lease(self, **fields: Any) -> Iterator[None]:
         with transaction.atomic():
             self._write(**fields)
+            if self.run.kind == Run.Kind.CHAT:  # Deleting its conversation moves it to the main one.
+                self.run.refresh_from_db(fields=["conversation"])
             yield
 
     def _write(self, **fields: Any) -> None:

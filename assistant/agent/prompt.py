@@ -45,6 +45,8 @@ OUTCOMES: dict[str, Literal["success", "failed", "denied"]] = {
     Call.State.FAILED: "failed",
     Call.State.DENIED: "denied",
 }
+# The fields of a stored part that can hold the model's own words.
+WORDED = {"content", "tool_name", "args", "provider_details"}
 
 
 def parameters(job: Job) -> ModelRequestParameters:
@@ -87,10 +89,17 @@ def stored(response: ModelResponse, redact: Redactor) -> dict[str, Any]:
     data: dict[str, Any] = ModelMessagesTypeAdapter.dump_python([response], mode="json")[0]
     for part, original in zip(data["parts"], response.parts, strict=True):
         if original.part_kind == "tool-call":
-            part["args"] = redact(original.args_as_json_str())
-        elif isinstance(part.get("content"), str):
-            part["content"] = redact(part["content"])
-    return data
+            part["args"] = original.args_as_json_str()
+        part |= {key: _masked(part[key], redact) for key in WORDED & part.keys()}
+    return data | {"provider_details": _masked(data.get("provider_details"), redact)}
+
+
+def _masked(value: object, redact: Redactor) -> object:
+    if isinstance(value, dict):
+        return {key: _masked(each, redact) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_masked(each, redact) for each in value]
+    return redact(value) if isinstance(value, str) else value
 
 
 def _alternating(entries: list[context.Entry], redact: Redactor) -> list[ModelMessage]:

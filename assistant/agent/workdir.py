@@ -63,6 +63,8 @@ def locate(run: Run, name: str) -> Path:
         raise PermissionError(f"“{name}” is not a usable path.") from error
     if not path.is_relative_to(folder):
         raise PermissionError(f"{name} is outside the working directory. Use a path inside it.")
+    if path == folder:  # A private one may not exist yet, and must not be made a file.
+        raise PermissionError(f"“{name}” is the working directory itself. Name a file in it.")
     if run.workdir and is_hidden(path):
         raise PermissionError(f"{name} is private, and no run may use it.")
     return path

@@ -4,6 +4,7 @@ import json
 import threading
 import time
 from collections import deque
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
@@ -20,6 +21,7 @@ class Reply:
     hold: threading.Event | None = None  # the reply stops after `text` until this is set
     rest: str = ""  # sent after the hold
     tokens: tuple = (100, 20)
+    raw: Iterable[bytes] | None = None  # sent in place of the events
 
 
 @dataclass
@@ -53,8 +55,8 @@ class ModelServer(ThreadingHTTPServer):
     request_queue_size = 512
     models = ("scripted", "scripted-large")
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
+    def __init__(self, handler=None):
+        super().__init__(("127.0.0.1", 0), handler or Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.script = deque()
         self.requests = []
@@ -118,15 +120,18 @@ class Handler(BaseHTTPRequestHandler):
         self.server.requests.append(request)
         time.sleep(reply.delay)
         if reply.status != 200:
-            self.send_json(reply.status, {"error": {"message": reply.text}}, reply.headers)
+            self.send_json(reply.status, self.error(reply), reply.headers)
             return
         self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
+        self.send_header("Content-Type", reply.headers.get("Content-Type", "text/event-stream"))
         self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()
-        for event in self.events(reply):
+        for event in reply.raw or self.events(reply):
             self.wfile.write(b"%x\r\n%s\r\n" % (len(event), event))
         self.wfile.write(b"0\r\n\r\n")
+
+    def error(self, reply):
+        return {"error": {"message": reply.text}}
 
     def send_json(self, status, body, headers=None):
         data = json.dumps(body).encode()
