@@ -28,6 +28,7 @@ if PUBLIC_URL:
 
 INSTALLED_APPS = [
     "assistant",
+    "processes",
     "scheduler",
     # Without autodiscovery, which commands would pay for. The URL configuration does it.
     "django.contrib.admin.apps.SimpleAdminConfig",
@@ -94,7 +95,7 @@ Q_CLUSTER = {
     "label": "Queue",
     "orm": "default",
     "broker_class": "assistant.runtime.broker.WakingBroker",
-    "workers": 1,
+    "workers": 2,
     "queue_limit": 1,
     "save_limit": -1,
     "ack_failures": True,

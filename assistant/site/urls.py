@@ -20,4 +20,5 @@ urlpatterns = [
     path("admin/", admin.site.urls),
     path("", include("assistant.web.urls")),
     path("", include("scheduler.web.urls")),
+    path("", include("processes.web.urls")),
 ]

@@ -1,0 +1,3 @@
+from assistant.agent.tool import Tool
+
+TOOLS: list[type[Tool]] = []

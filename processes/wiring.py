@@ -1,0 +1,1 @@
+"""Plugs this app into the core."""
