@@ -1,0 +1,3 @@
+from processes.models.environments import Environment
+
+__all__ = ["Environment"]

@@ -1,0 +1,88 @@
+"""The parts of the user's files that their compilers, interpreters and git need inside a sandbox."""
+
+import os
+import subprocess
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+# Under the user's home. None of these holds a credential, unlike `.cargo` or `.gitconfig`.
+IN_HOME = (
+    ".pyenv",
+    ".nvm",
+    ".rbenv",
+    ".asdf",
+    ".volta",
+    ".sdkman",
+    ".rustup",
+    ".cargo/registry",
+    ".local/pipx",
+    ".local/share/pipx",
+    ".local/share/uv/python",
+    ".local/share/uv/tools",
+    ".local/share/mise",
+    ".tool-versions",
+    ".config/git/ignore",
+    ".gitignore",
+    ".gitignore_global",
+)
+# Variables that name a version manager's folder when it is not in the usual place.
+ROOT_VARIABLES = (
+    "PYENV_ROOT",
+    "NVM_DIR",
+    "RBENV_ROOT",
+    "ASDF_DATA_DIR",
+    "RUSTUP_HOME",
+    "JAVA_HOME",
+    "GOROOT",
+)
+BESIDE_BIN = ("lib", "lib64", "libexec", "include", "pyvenv.cfg")
+GIT_SETTINGS = r"^(user\.(name|email)|init\.defaultbranch|core\.(autocrlf|excludesfile)|pull\.rebase)$"
+
+
+def places(env: Mapping[str, str], workdir: Path) -> Iterator[Path]:
+    """Paths to show read-only. Some may not exist."""
+    yield from (Path.home() / name for name in IN_HOME)
+    yield from (Path(env[name]) for name in ROOT_VARIABLES if name in env)
+    on_path = [Path(entry) for entry in env.get("PATH", "").split(os.pathsep)]
+    for folder in on_path:
+        yield from _installation(folder)
+    for venv in (workdir / ".venv", workdir / "venv", *(folder.parent for folder in on_path)):
+        yield from _base_python(venv)
+
+
+def _installation(programs: Path) -> Iterator[Path]:
+    beside = BESIDE_BIN if programs.name == "bin" else ()
+    for path in (programs, *(programs.parent / name for name in beside)):
+        # A run that may write here could leave a link that leads to the user's documents.
+        if Path(os.path.realpath(path)).name in (path.name, "lib"):
+            yield path
+
+
+def _base_python(venv: Path) -> Iterator[Path]:
+    """The interpreter behind a venv. A run may have made the link, so it has to lead to a real one."""
+    if os.path.isfile(venv / "pyvenv.cfg"):
+        python = venv / "bin" / "python"
+        programs = Path(os.path.realpath(python)).parent
+        with suppress(OSError):
+            if any(programs.parent.glob("lib*/python3*/os.py")):
+                yield from _installation(programs.parent / "bin")
+
+
+def git_identity(workdir: Path) -> dict[str, str]:
+    """Variables that tell git who the user is here. Their `.gitconfig` stays outside, as it may hold tokens."""
+    try:
+        listing = subprocess.run(
+            ["git", "config", "--null", "--get-regexp", GIT_SETTINGS],
+            cwd=workdir,
+            capture_output=True,
+            timeout=2,
+            check=False,
+        ).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return {}
+    settings = [entry.partition("\n") for entry in os.fsdecode(listing).split("\0") if entry]
+    variables = {"GIT_CONFIG_COUNT": str(len(settings))}
+    for number, (key, _, value) in enumerate(settings):
+        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return variables
