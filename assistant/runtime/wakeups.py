@@ -19,14 +19,14 @@ RUNNER = "runner"
 SLOW_POLL = 5.0
 
 
-def _path(channel: str) -> Path:
+def path(channel: str) -> Path:
     return Path(settings.DATA_DIR, "run", f"{channel}.pipe")
 
 
 def send(channel: str, hint: bytes = b".") -> bool:
     """Wake the channel's listener. False if there is none."""
     try:
-        pipe = os.open(_path(channel), os.O_WRONLY | os.O_NONBLOCK)
+        pipe = os.open(path(channel), os.O_WRONLY | os.O_NONBLOCK)
     except OSError:
         return False
     # A full pipe holds wake-ups enough.
@@ -47,9 +47,9 @@ def after_commit(channel: str) -> None:
 class Listener:
     def __init__(self, channel: str) -> None:
         with suppress(FileExistsError):
-            os.mkfifo(_path(channel), 0o600)
+            os.mkfifo(path(channel), 0o600)
         # Held for writing too, or it would read as ended each time a sender closes it.
-        self.pipe = os.open(_path(channel), os.O_RDWR | os.O_NONBLOCK)
+        self.pipe = os.open(path(channel), os.O_RDWR | os.O_NONBLOCK)
 
     def wait(self, seconds: float) -> bool:
         """Take all pending wake-ups, waiting this long for the first. False if none came."""

@@ -1,3 +1,6 @@
+from processes.models.commands import Command
+from processes.models.downloads import Download
 from processes.models.environments import Environment
+from processes.models.launches import Launch
 
-__all__ = ["Environment"]
+__all__ = ["Command", "Download", "Environment", "Launch"]

@@ -1,3 +1,14 @@
-from django.urls import URLPattern
+from django.urls import URLPattern, path
 
-urlpatterns: list[URLPattern] = []
+from processes.web import downloads, environments, output
+
+urlpatterns: list[URLPattern] = [
+    path("downloads/", downloads.listing, name="downloads"),
+    path("downloads/new/", downloads.add, name="download-add"),
+    path("downloads/<int:pk>/", downloads.detail, name="download"),
+    path("downloads/<int:pk>/remove/", downloads.remove, name="download-remove"),
+    path("downloads/<int:pk>/<slug:verb>/", downloads.act, name="download-act"),
+    path("commands/output/<int:pk>/", output.page, name="output"),
+    path("commands/output/<int:pk>/download/", output.download, name="output-download"),
+    *environments.urlpatterns,
+]

@@ -1,0 +1,44 @@
+"""Which processes belong to a launch. A stored pid alone never proves it."""
+
+import shlex
+from contextlib import suppress
+
+import psutil
+
+from assistant import vault
+from processes import keeper
+from processes.models import Launch
+
+
+def members(launch: Launch) -> list[psutil.Process]:
+    """The live descendants of a launch's keeper, parents first."""
+    # While its pipe has a reader the keeper lives, so its pid is still its own.
+    if launch.keeper_pid and keeper.poke(launch.folder / keeper.CONTROL, b""):
+        with suppress(psutil.Error):
+            return [each for each in psutil.Process(launch.keeper_pid).children(True) if _lives(each)]
+    return []
+
+
+def survivors(launch: Launch) -> list[psutil.Process]:
+    """What can still be proved to be a launch's once its keeper is gone."""
+    if launch.pid and launch.identity:
+        with suppress(psutil.Error):
+            first = psutil.Process(launch.pid)
+            if keeper.identity(launch.pid) == launch.identity:
+                return [each for each in (first, *first.children(True)) if _lives(each)]
+    return []
+
+
+def _lives(process: psutil.Process) -> bool:
+    with suppress(psutil.Error):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def line_of(process: psutil.Process) -> str:
+    with suppress(psutil.Error):
+        words = process.cmdline() or [process.name()]
+        # Redacted before it is quoted or cut, either of which could disguise a secret.
+        words = list(map(vault.redactor(), words))
+        return (words[0] if len(words) == 1 else shlex.join(words))[:500]
+    return ""

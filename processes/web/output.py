@@ -1,0 +1,93 @@
+"""A launch's output on a page: yield from `pieces`, and include processes/output_section.html."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.utils.html import escape, format_html
+from django.utils.http import content_disposition_header
+from django.utils.safestring import SafeString
+from django.utils.text import slugify
+from rich.ansi import AnsiDecoder
+from rich.color import ColorSystem
+from rich.style import Style
+
+from assistant import vault
+from assistant.management.terminal import harmless
+from assistant.web import live
+from assistant.web.live import Piece
+from processes import output
+from processes.models import Launch
+
+SHOWN_BYTES = 32_000
+SHOWN_LINES = 500
+
+
+def _classes(style: Style) -> str:
+    """Classes, since the content policy allows no inline style. So there are 16 colours."""
+    names = [name for name in ("bold", "dim", "italic", "underline") if getattr(style, name)]
+    for ground, colour in (("fg", style.color), ("bg", style.bgcolor)):
+        if colour and not colour.is_default:
+            names.append(f"{ground}{colour.downgrade(ColorSystem.STANDARD).number}")
+    return " ".join(f"ansi-{name}" for name in names)
+
+
+@lru_cache(maxsize=16)
+def coloured(text: str) -> SafeString:
+    text = output.ESCAPES.sub(lambda found: found[0] if output.COLOUR.fullmatch(found[0]) else "", text)
+    decoder, parts = AnsiDecoder(), []
+    for source in output.redraw(text).split("\n"):
+        line, done = decoder.decode_line(source), 0
+        for start, end, style in line.spans:
+            parts.append(escape(harmless(line.plain[done:start])))
+            if isinstance(style, Style):
+                words = harmless(line.plain[start:end])
+                parts.append(format_html('<span class="{}">{}</span>', _classes(style), words))
+            done = end
+        parts.append(escape(harmless(line.plain[done:])) + "\n")
+    return SafeString("".join(parts))
+
+
+def pieces(launch: Launch) -> Iterator[Piece]:
+    summary = output.summary(launch)
+    lines = output.read(launch, SHOWN_BYTES).removesuffix("\n").split("\n")
+    text = "\n".join(lines[-SHOWN_LINES:])
+    # A colour in the middle of a secret hides it from redaction, but not from the reader.
+    if (redacted := vault.redact(output.plain(text))) != output.plain(text):
+        text = redacted
+    context = {
+        "launch": launch,
+        "summary": summary,
+        "html": coloured(text) if text else "",
+        "is_part": summary.size > SHOWN_BYTES or len(lines) > SHOWN_LINES,
+    }
+    yield Piece("output-tools", "processes/output_tools.html", {"launch": launch})
+    yield Piece("output", "processes/output.html", context)
+    yield Piece("output-note", "processes/output_note.html", context)
+
+
+@live.page
+def page_pieces(pk: int) -> Iterator[Piece]:
+    yield from pieces(get_object_or_404(Launch, pk=pk))
+
+
+def page(request: HttpRequest, pk: int) -> HttpResponse:
+    launch = get_object_or_404(Launch, pk=pk)
+    words = request.GET.get("q", "").strip()
+    count, matches = output.search(launch, words) if words else (0, [])
+    context = {
+        "launch": launch,
+        "source": launch.command or launch.run,
+        "words": words,
+        "count": count,
+        "matches": matches,
+    }
+    return live.render(request, "processes/output_page.html", page_pieces, context, pk=pk)
+
+
+def download(request: HttpRequest, pk: int) -> HttpResponse:
+    launch = get_object_or_404(Launch, pk=pk)
+    name = slugify(str(launch.command or launch.run or "")) or "output"
+    headers = {"Content-Disposition": content_disposition_header(True, f"{name}.log")}
+    return HttpResponse(output.read(launch), content_type="text/plain; charset=utf-8", headers=headers)
