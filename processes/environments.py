@@ -48,8 +48,8 @@ def problem(environment: Environment) -> str:
     if environment.kind == Kind.PROOT and not shutil.which("proot"):
         return "PRoot is not installed. On Linux, install the package proot."
     for folder in filter(None, [environment.root, *environment.folders, *environment.read_only_folders]):
-        if not os.path.isdir(folder):
-            return f"The folder {folder} does not exist."
+        if not os.access(f"{folder}/", os.X_OK):
+            return f"The folder {folder} does not exist, or you may not open it."
     return ""
 
 
@@ -86,6 +86,8 @@ def _sandboxed(
                 "Choose another working directory, or add this one to the environment's folders."
             )
         readable.append(folder)
+    if agent := env.get("SSH_AUTH_SOCK"):  # Only there if the user chose to pass it.
+        readable += [Path(agent), Path.home() / ".ssh" / "known_hosts"]
     tools = toolchains.places(env, folder)
     line = sandbox.command(
         argv, folder, tools=tools, readable=readable, writable=writable, network=environment.network

@@ -73,7 +73,7 @@ def command(
 ) -> list[str]:
     layout, home = Layout(), _real(Path.home())
     for path in map(Path, SYSTEM):
-        layout.show(path, Access.READ)
+        layout.include(path)
     chosen = dict.fromkeys(readable, Access.READ) | dict.fromkeys(writable, Access.WRITE)
     for path, access in chosen.items():
         layout.show(path, access)
@@ -86,13 +86,13 @@ def command(
             and not home.is_relative_to(real := _real(path))
             and not workdir.is_hidden(real)
         ):
-            layout.add_tool(path)
+            layout.include(path)
     for path in (*workdir.hidden_places(), *map(Path, SYSTEM_SECRETS)):
         layout.restrict(path, Access.HIDDEN)
     for path, access in chosen.items():
         if access is Access.WRITE:
             _guard_git(layout, path / ".git")
-    # No --die-with-parent: a stop would then kill the command at once, with no time to tidy up.
+    # No --die-with-parent: it would kill a server that puts itself in the background.
     options = [*ISOLATION, *(["--share-net"] if network else []), *layout.options(), "--chdir", str(folder)]
     return [shutil.which("bwrap") or "bwrap", *options, "--", *argv]
 
@@ -101,8 +101,13 @@ def _real(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
+def _exists(path: Path) -> bool:
+    """Unlike Path.exists, this does not raise for another user's folder on PATH."""
+    return os.access(path, os.F_OK)
+
+
 def _guard_git(layout: "Layout", git: Path) -> None:
-    if not os.path.isdir(git):  # In a worktree it is a file that names the real folder.
+    if not git.is_dir():  # In a worktree it is a file that names the real folder.
         layout.restrict(git, Access.READ)
         return
     for repository in (git, *(head.parent for head in git.glob("modules/*/HEAD"))):
@@ -130,10 +135,11 @@ class Layout:
         self._keep_links(path)
 
     def show(self, path: Path, access: Access) -> None:
-        if os.path.exists(path):
+        if _exists(path):
             self.put(path, access)
 
-    def add_tool(self, path: Path) -> None:
+    def include(self, path: Path) -> None:
+        """Show it read-only, unless it is in sight already."""
         if self.is_shown(_real(path)):
             self._keep_links(path)
         else:
@@ -141,9 +147,9 @@ class Layout:
 
     def restrict(self, path: Path, access: Access) -> None:
         real = _real(path)
-        if not (os.path.exists(real) and self.is_shown(real)):
+        if not (_exists(real) and self.is_shown(real)):
             return
-        # A mount point cannot be renamed. Otherwise one command could move the folder above, for the next to read.
+        # A mount point cannot be renamed. Else one command could move the parent, for the next to read.
         for parent in real.parents:
             if self.access(parent) is Access.WRITE:
                 self.mounts[parent] = Access.WRITE
@@ -151,7 +157,7 @@ class Layout:
 
     def _keep_links(self, path: Path) -> None:
         for each in (path, *path.parents):
-            if os.path.islink(each):
+            if _exists(each) and each.is_symlink():
                 self.links[_real(each.parent) / each.name] = _real(each)
 
     def options(self) -> list[str]:

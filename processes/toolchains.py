@@ -48,7 +48,7 @@ def places(env: Mapping[str, str], workdir: Path) -> Iterator[Path]:
     for folder in on_path:
         yield from _installation(folder)
     for venv in (workdir / ".venv", workdir / "venv", *(folder.parent for folder in on_path)):
-        yield from _base_python(venv)
+        yield from _venv(venv)
 
 
 def _installation(programs: Path) -> Iterator[Path]:
@@ -59,18 +59,23 @@ def _installation(programs: Path) -> Iterator[Path]:
             yield path
 
 
-def _base_python(venv: Path) -> Iterator[Path]:
-    """The interpreter behind a venv. A run may have made the link, so it has to lead to a real one."""
-    if os.path.isfile(venv / "pyvenv.cfg"):
-        python = venv / "bin" / "python"
-        programs = Path(os.path.realpath(python)).parent
-        with suppress(OSError):
-            if any(programs.parent.glob("lib*/python3*/os.py")):
-                yield from _installation(programs.parent / "bin")
+def _venv(venv: Path) -> Iterator[Path]:
+    """A venv and its interpreter. A run may have made the link to that, so it has to lead to a real one."""
+    with suppress(OSError):
+        if (venv / "pyvenv.cfg").is_file():
+            yield from _installation(venv / "bin")
+            python = venv / "bin" / "python"
+            prefix = Path(os.path.realpath(python)).parent.parent
+            if any(prefix.glob("lib*/python3*/os.py")):
+                yield from _installation(prefix / "bin")
+                # uv reaches 3.12.4 through a link named 3.12.
+                named = python.parent / python.readlink()
+                if named.parent.parent.resolve() == prefix:
+                    yield from _installation(named.parent)
 
 
 def git_identity(workdir: Path) -> dict[str, str]:
-    """Variables that tell git who the user is here. Their `.gitconfig` stays outside, as it may hold tokens."""
+    """Variables that tell git who the user is. Their `.gitconfig` stays out, as it may hold tokens."""
     try:
         listing = subprocess.run(
             ["git", "config", "--null", "--get-regexp", GIT_SETTINGS],

@@ -1,3 +1,9 @@
 from assistant.agent.tool import Tool
+from processes.command_tools import ManageCommand, RunCommand
+from processes.downloads.tools import DownloadFile
 
-TOOLS: list[type[Tool]] = []
+TOOLS: list[type[Tool]] = [
+    RunCommand,
+    ManageCommand,
+    DownloadFile,
+]

@@ -1,0 +1,1 @@
+from processes import download_admin, environment_admin  # noqa: F401

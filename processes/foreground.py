@@ -1,0 +1,12 @@
+"""A command that the assistant is waiting for does not outlast its run."""
+
+from assistant.models import Run
+from processes import launches
+from processes.models import Launch
+
+
+def on_run_ended(run: Run, **_: object) -> None:
+    # Any other end comes between calls.
+    if run.status in (Run.Status.CANCELLED, Run.Status.FAILED):
+        for launch in Launch.objects.open().filter(run=run, dies_with_parent=True):
+            launches.stop(launch)
