@@ -32,6 +32,8 @@ notice_controls: list[Callable[[Message], str]] = []
 # Both are sent inside the transaction that made the change.
 run_ended = Signal()  # with `run`
 setup_changed = Signal()  # a profile or a secret was saved, removed or rejected
+# Sent every few seconds, once dead workers have lost their leases, so that their work can be taken up.
+sweeping = Signal()
 
 
 def sponsor_of(conversation: Conversation) -> Sponsor | None:

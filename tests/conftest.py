@@ -5,6 +5,7 @@ import pytest
 from assistant import profiles
 from assistant.models import Profile
 from tests.support.desk import Desk
+from tests.support.downloads import depot, files  # noqa: F401
 from tests.support.model_server import ModelServer
 from tests.support.no_skips import pytest_sessionfinish  # noqa: F401
 from tests.support.site import Site

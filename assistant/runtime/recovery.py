@@ -6,7 +6,7 @@ from contextlib import suppress
 import psutil
 from django.db import transaction
 
-from assistant import runs
+from assistant import plugins, runs
 from assistant.models import Heartbeat, Run
 from assistant.runtime import heartbeats, queue, wakeups
 
@@ -27,6 +27,7 @@ def sweep(*, trust_silence: bool) -> None:
         _recover(run)
     if Run.objects.claimable().exists():
         queue.call_runner()
+    plugins.sweeping.send(Heartbeat)
 
 
 def _end_stalled(beat: Heartbeat) -> None:
