@@ -94,18 +94,19 @@ def edit(command: Command, *, environment: Environment | None, **fields: Any) ->
     command.save()
 
 
-def stop(command: Command, *, then_start: bool = False) -> None:
-    """Ask for a stop, and return at once. `wait` sees it through."""
+def stop(command: Command, *, then_start: bool = False) -> bool:
+    """Ask for a stop, and return at once. `wait` sees it through. False if it was not running."""
     observe(command, survey=True)
     with transaction.atomic():
         if not _lock(command).is_active:
-            return
+            return False
         if command.status == Status.RESTARTING or not command.launch:
             _move(command, Status.STOPPED, detail="It was stopped while it waited to restart.")
         else:
             launches.stop(command.launch)
             _move(command, Status.STOPPING, restart_at=timezone.now() if then_start else None)
     advance(command)
+    return True
 
 
 def restart(command: Command) -> None:
@@ -151,7 +152,7 @@ def observe_all() -> list[Command]:
 def advance(command: Command, *, survey: bool = False) -> None:
     """Take the step that its launch calls for. A survey also notes the ports that it listens on."""
     launch = command.launch
-    if not command.is_active or not launch or (launch.host and not launch.is_here):
+    if not command.is_active or not launch or command.is_elsewhere:
         return
     if command.status == Status.RESTARTING:
         if command.restart_at and command.restart_at <= timezone.now():
@@ -302,7 +303,5 @@ def _notify(command: Command, what: str, last_words: str) -> None:
 
 def start_with_nightdesk(command: Command) -> None:
     """A refusal, such as a port that is held, is left to the launch, which records it and gives notice."""
-    if not observe(command).is_active and (
-        not command.launch or command.launch.is_here or not command.launch.host
-    ):
+    if not (observe(command).is_active or command.is_elsewhere):
         _step(command, lambda: _launch(command))

@@ -12,12 +12,21 @@ from django.core.exceptions import ValidationError
 from assistant import vault
 from processes.models import Command, Environment
 
-SMALLEST_CAP = 10_000
+# A search and a download read the whole file.
+SMALLEST_CAP, LARGEST_CAP = 10_000, 200_000_000
 LONGEST_GRACE = 600
 
 
 def shell(line: str) -> list[str]:
     return ["/bin/sh", "-c", line.replace("\r\n", "\n").strip()]
+
+
+def megabytes(amount: float) -> int:
+    if not SMALLEST_CAP <= amount * 1e6 <= LARGEST_CAP:
+        raise ValidationError(
+            {"output_cap": f"It is from {SMALLEST_CAP / 1e6:g} to {LARGEST_CAP / 1e6:g} MB."}
+        )
+    return round(amount * 1e6)
 
 
 def variables(pairs: Iterable[str]) -> dict[str, str]:
@@ -42,7 +51,6 @@ def clean(command: Command) -> None:
         "port": _port,
         "health_url": _health_url,
         "health_command": _health_command,
-        "output_cap": _output_cap,
         "grace": _grace,
     }
     for field, cleaner in cleaners.items():
@@ -152,12 +160,6 @@ def _health_command(command: Command) -> str:
         raise ValidationError("Give a health URL or a health command, not both.")
     _without_secrets(line)
     return line
-
-
-def _output_cap(command: Command) -> int:
-    if command.output_cap < SMALLEST_CAP:
-        raise ValidationError(f"Keep at least {SMALLEST_CAP / 1e6} MB.")
-    return command.output_cap
 
 
 def _grace(command: Command) -> float:

@@ -41,10 +41,14 @@ def _cut(start: bytes) -> int:
 
 def plain(text: str) -> str:
     """As a terminal would leave it, without colours: a progress bar shows only its last state."""
-    return redraw(ESCAPES.sub("", text))
+    return _redraw(ESCAPES.sub("", text))
 
 
-def redraw(text: str) -> str:
+def with_colours_only(text: str) -> str:
+    return _redraw(ESCAPES.sub(lambda found: found[0] if COLOUR.fullmatch(found[0]) else "", text))
+
+
+def _redraw(text: str) -> str:
     return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n"))
 
 

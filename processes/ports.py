@@ -1,7 +1,9 @@
 """Which TCP ports are listening on this machine, and who holds them."""
 
 import errno
+import os
 import socket
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -11,13 +13,14 @@ from typing import Any
 import psutil
 from django.utils.text import Truncator
 
+from assistant import wording
 from assistant.errors import Failed
 from assistant.models import Heartbeat
 from assistant.runtime import heartbeats
 from processes import trees
 from processes.models import Command, Launch
 
-HIDDEN = "a process that only root or its own user can see"
+HIDDEN = "a process that this user may not see"
 
 
 @dataclass
@@ -70,6 +73,7 @@ def listeners(only: int | None = None) -> list[Listener]:
 
 
 def _ours() -> dict[int, tuple[str, Command | None]]:
+    """The pids of `serve` and of every launch, each with its owner."""
     ours: dict[int, tuple[str, Command | None]] = {}
     for beat in Heartbeat.objects.filter(role=heartbeats.CLOCK):
         with suppress(psutil.Error):
@@ -89,6 +93,20 @@ def held_by(processes: Iterable[psutil.Process]) -> dict[int, list[str]]:
             for each in _listening(process.net_connections("tcp")):
                 addresses[each.laddr.port].add(each.laddr.ip)
     return {port: sorted(addresses[port]) for port in sorted(addresses)}
+
+
+def address(host: str, port: int) -> str:
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def caveat(found: list[Listener]) -> str:
+    """What the list cannot show to this user."""
+    if sys.platform != "linux" and os.geteuid() != 0:
+        return "Without root, this system lists only the ports of your own processes."
+    if hidden := sum(listener.pid is None for listener in found):
+        why = "Only root can name" if os.geteuid() else "The system does not name"
+        return f"{why} the holder of {wording.counted(hidden, 'port')}."
+    return ""
 
 
 def holder_of(port: int) -> str:

@@ -21,9 +21,12 @@ EVERY_AT_FIRST = timedelta(seconds=0.9)
 YOUNG = timedelta(minutes=1)
 
 
+def is_possible(command: Command) -> bool:
+    return command.has_probe and command.status in Command.ALIVE and not command.is_elsewhere
+
+
 def is_due(command: Command) -> bool:
-    launch = command.launch
-    if not (command.has_probe and command.status in Command.ALIVE and launch and launch.is_here):
+    if not (is_possible(command) and (launch := command.launch)):
         return False
     now = timezone.now()
     eager = not command.healthy and launch.started_at and now - launch.started_at < YOUNG

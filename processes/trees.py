@@ -11,12 +11,22 @@ from processes.models import Launch
 
 
 def members(launch: Launch) -> list[psutil.Process]:
-    """The live descendants of a launch's keeper, parents first."""
+    """The live descendants of a launch's keeper, each followed by its own."""
     # While its pipe has a reader the keeper lives, so its pid is still its own.
     if launch.keeper_pid and keeper.poke(launch.folder / keeper.CONTROL, b""):
         with suppress(psutil.Error):
-            return [each for each in psutil.Process(launch.keeper_pid).children(True) if _lives(each)]
+            return _in_tree_order(psutil.Process(launch.keeper_pid))
     return []
+
+
+def _in_tree_order(root: psutil.Process) -> list[psutil.Process]:
+    lineage: dict[int, tuple[int, ...]] = {}
+    found = []
+    for process in filter(_lives, root.children(True)):
+        with suppress(psutil.Error):
+            lineage[process.pid] = (*lineage.get(process.ppid(), ()), process.pid)
+            found.append(process)
+    return sorted(found, key=lambda process: lineage[process.pid])
 
 
 def survivors(launch: Launch) -> list[psutil.Process]:

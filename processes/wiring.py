@@ -9,6 +9,8 @@ from processes.downloads import actions as download_actions
 from processes.downloads import queue as download_queue
 from processes.models import Launch
 
+plugins.navigation += [("Commands", "commands", "terminal"), ("Ports", "ports", "plug")]
+plugins.overview_panels.append("processes.web.commands.panel")
 plugins.navigation.append(("Downloads", "downloads", "download"))
 plugins.overview_panels.append("processes.web.downloads.panel")
 plugins.sweeping.connect(download_queue.on_sweep)

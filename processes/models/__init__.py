@@ -1,6 +1,6 @@
-from processes.models.commands import Command
+from processes.models.commands import Command, Port
 from processes.models.downloads import Download
 from processes.models.environments import Environment
 from processes.models.launches import Launch
 
-__all__ = ["Command", "Download", "Environment", "Launch"]
+__all__ = ["Command", "Download", "Environment", "Launch", "Port"]

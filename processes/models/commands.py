@@ -69,6 +69,18 @@ class Command(CommandLine):
         return self.status in self.ACTIVE
 
     @property
+    def is_troubled(self) -> bool:
+        return self.status in (self.Status.FAILED, self.Status.LOST, self.Status.RESTARTING)
+
+    @property
+    def is_elsewhere(self) -> bool:
+        return bool(self.launch and self.launch.host and not self.launch.is_here)
+
+    @property
+    def variables(self) -> list[str]:
+        return [f"{key}={value}" for key, value in sorted(self.env.items())]
+
+    @property
     def has_probe(self) -> bool:
         return bool(self.health_url or self.health_command)
 
@@ -84,3 +96,10 @@ class Command(CommandLine):
     def ports(self) -> list[int]:
         """The declared port, and any others that it was seen to listen on."""
         return sorted({*self.seen_ports, *([self.port] if self.port else [])})
+
+
+class Port(Command):
+    """Gives the listening ports, which are never stored, a place in the admin."""
+
+    class Meta:
+        proxy = True

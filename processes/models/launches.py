@@ -1,6 +1,7 @@
 import shlex
 import socket
 import uuid
+from datetime import datetime
 from pathlib import Path
 
 from django.conf import settings
@@ -45,6 +46,13 @@ class CommandLine(models.Model):
     def environment_name(self) -> str:
         fields = self.environment_fields
         return str(self.environment or fields.get("name") or fields.get("kind") or "host")
+
+    @property
+    def has_own_sandbox(self) -> bool:
+        return (
+            self.environment_fields.get("kind") == Environment.Kind.SANDBOX
+            and not self.environment_fields["id"]
+        )
 
     def place_in(self, environment: Environment | None) -> None:
         self.environment = environment if environment and environment.pk else None
@@ -108,6 +116,10 @@ class Launch(CommandLine):
     @property
     def is_open(self) -> bool:
         return self.status in self.OPEN
+
+    @property
+    def changed_at(self) -> datetime:
+        return self.ended_at or self.started_at or self.created_at
 
     @property
     def folder(self) -> Path:

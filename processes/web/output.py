@@ -35,9 +35,8 @@ def _classes(style: Style) -> str:
 
 @lru_cache(maxsize=16)
 def coloured(text: str) -> SafeString:
-    text = output.ESCAPES.sub(lambda found: found[0] if output.COLOUR.fullmatch(found[0]) else "", text)
     decoder, parts = AnsiDecoder(), []
-    for source in output.redraw(text).split("\n"):
+    for source in output.with_colours_only(text).split("\n"):
         line, done = decoder.decode_line(source), 0
         for start, end, style in line.spans:
             parts.append(escape(harmless(line.plain[done:start])))

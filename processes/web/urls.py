@@ -1,6 +1,6 @@
 from django.urls import URLPattern, path
 
-from processes.web import downloads, environments, output
+from processes.web import commands, downloads, environments, output
 
 urlpatterns: list[URLPattern] = [
     path("downloads/", downloads.listing, name="downloads"),
@@ -10,5 +10,6 @@ urlpatterns: list[URLPattern] = [
     path("downloads/<int:pk>/<slug:verb>/", downloads.act, name="download-act"),
     path("commands/output/<int:pk>/", output.page, name="output"),
     path("commands/output/<int:pk>/download/", output.download, name="output-download"),
+    *commands.urlpatterns,
     *environments.urlpatterns,
 ]
