@@ -1,4 +1,4 @@
-"""`python -m tests.benchmarks.downloads [MEGABYTES]`: a real `serve` and curl take turns on a loopback file."""
+"""`python -m tests.benchmarks.downloads [MEGABYTES]`: `serve` and curl take turns on a loopback file."""
 
 import os
 import platform
