@@ -24,6 +24,12 @@ sponsor_finders: list[Callable[[Conversation], Sponsor | None]] = []
 services: dict[str, str] = {}
 # Dotted paths of functions that yield live pieces for the overview.
 overview_panels: list[str] = []
+# Dotted paths of functions that yield live pieces for a run's page. Each takes the run.
+run_panels: list[str] = []
+# Asked over and over, in the run's transaction, once a run that needs proof says it is done. Each takes
+# the run and the number of that claim, never blocks, and gives what is amiss: blank if nothing is, and
+# None while it cannot tell yet.
+inspectors: list[Callable[[Run, int], str | None]] = []
 # Links in the side bar: label, URL name and icon.
 navigation: list[tuple[str, str, str]] = []
 # Each gives safe HTML to add to a notice, or nothing. They run once for each notice shown.

@@ -1,6 +1,7 @@
 """The run state machine. Each change is a conditional UPDATE, so of two rivals exactly one wins."""
 
 from collections.abc import Iterable
+from datetime import datetime
 from typing import Any
 
 from django.db import transaction
@@ -15,8 +16,16 @@ from assistant.runtime import queue, wakeups
 Status = Run.Status
 
 TRANSITIONS = {
-    Status.QUEUED: {Status.RUNNING, Status.MISSED, Status.CANCELLED},
-    Status.RUNNING: {Status.SUCCEEDED, Status.FAILED, Status.WAITING, Status.QUEUED, Status.CANCELLED},
+    # A gate command can skip or fail a run that has not begun, and a command may not be able to start.
+    Status.QUEUED: {Status.RUNNING, Status.MISSED, Status.SKIPPED, Status.FAILED, Status.CANCELLED},
+    Status.RUNNING: {
+        Status.SUCCEEDED,
+        Status.FAILED,
+        Status.INTERRUPTED,
+        Status.WAITING,
+        Status.QUEUED,
+        Status.CANCELLED,
+    },
     Status.WAITING: {Status.QUEUED, Status.EXPIRED, Status.CANCELLED},
 }
 
@@ -59,16 +68,19 @@ def create(run: Run) -> Run:
         run.save()
         if not run.is_open:
             plugins.run_ended.send(Run, run=run)
-        elif not run.held_for:
+        elif not run.held_for and run.kind != Run.Kind.COMMAND:
             queue.call_runner()
         wakeups.after_commit(wakeups.PAGES)
     return run
 
 
-def claim(run: Run, owner: Heartbeat) -> bool:
-    """Take a queued run. False if another worker, or a cancel, came first."""
+def claim(run: Run, owner: Heartbeat | None, at: datetime | None = None) -> bool:
+    """Take a queued run. False if another worker, or a cancel, came first.
+
+    A command's run has no owner here: its keeper took it, `at` some time, and holds no lease.
+    """
     resumed = run.started_at is not None
-    started_at = run.started_at or timezone.now()
+    started_at = run.started_at or at or timezone.now()
     if not _move(
         run, Status.RUNNING, same_lease=True, owner=owner, claims=run.claims + 1, started_at=started_at
     ):
@@ -92,7 +104,7 @@ def requeue(run: Run, why: str = "") -> None:
 @transaction.atomic
 def hold(run: Run, condition: str) -> None:
     """Say what a queued run is waiting for. With no condition it may be claimed."""
-    if change(run, Status.QUEUED, held_for=condition) and not condition:
+    if change(run, Status.QUEUED, held_for=condition) and not condition and run.kind != Run.Kind.COMMAND:
         queue.call_runner()
 
 

@@ -18,7 +18,7 @@ from django.utils import timezone
 from pydantic_ai import ModelMessage, ModelResponse
 from pydantic_ai.models import ModelRequestParameters
 
-from assistant import pauses, profiles, runs, vault, wording
+from assistant import pauses, plugins, profiles, runs, vault, wording
 from assistant.agent import context, gate, grants, prompt, providers, workdir
 from assistant.agent.dialogue import ReportOutcome
 from assistant.agent.tool import Job, Tool, ToolError
@@ -51,8 +51,12 @@ class Perform:
     job: Job
 
 
+class Linger:
+    """The run's checks are under way. Look again shortly."""
+
+
 # None means that the run has ended or is waiting.
-Move = Ask | Perform | None
+Move = Ask | Perform | Linger | None
 
 
 def failure(error: Exception) -> gate.Settled:
@@ -121,7 +125,8 @@ class Journal:
             except Failed as error:
                 return self._end(Run.Status.FAILED, error=str(error))
             if not response.tool_calls:
-                return self._end(Run.Status.SUCCEEDED, result=text)
+                self._claim_success(step, result=text)
+                return self.next_move() if run.is_open else None
             for part in response.tool_calls:
                 name, arguments = redact(part.tool_name), redact(part.args_as_json_str())
                 step.calls.create(call_id=part.tool_call_id, tool=name, arguments=arguments)
@@ -140,7 +145,11 @@ class Journal:
         steps = list(run.steps.prefetch_related("calls"))
         try:
             workdir.require(run)
-            move = self._work_through(list(steps[-1].calls.all()), job) if steps else None
+            move: Move = None
+            if steps and not steps[-1].claim:
+                move = self._work_through(list(steps[-1].calls.all()), job)
+            if steps and steps[-1].claim and not steps[-1].objection:
+                move = self._inspect(steps)
             return move if move or run.status != Run.Status.RUNNING else self._ask(job, steps)
         except Failed as error:
             return self._end(Run.Status.FAILED, error=str(error))
@@ -149,6 +158,35 @@ class Journal:
 
     def _end(self, status: Run.Status, **fields: str) -> Move:
         runs.end(self.run, status, **fields)
+        return None
+
+    def _claim_success(self, step: Step, **fields: str) -> None:
+        if self.run.proof == Run.Proof.REQUIRED:
+            step.claim = {name: vault.redact(text) for name, text in fields.items()}
+            step.save(update_fields=["claim"])
+        else:
+            self._end(Run.Status.SUCCEEDED, **fields)
+
+    def _inspect(self, steps: list[Step]) -> Move:
+        """End the run on its checks, or object to its first claim so that the model can mend the work."""
+        step, claims = steps[-1], sum(1 for each in steps if each.claim)
+        assert step.claim
+        findings = [inspect(self.run, claims) for inspect in plugins.inspectors]
+        if None in findings:
+            return Linger()
+        if not (amiss := "\n".join(filter(None, findings))):
+            self._write(proof=Run.Proof.VERIFIED)
+            return self._end(Run.Status.SUCCEEDED, **step.claim)
+        if claims > 1 or len(steps) >= self.run.max_steps:
+            self._write(proof=Run.Proof.REFUTED)
+            return self._end(Run.Status.FAILED, error=amiss)
+        step.objection = prompt.OBJECTION.format(amiss)
+        step.save(update_fields=["objection"])
+        for call in step.calls.all():
+            if call.tool == ReportOutcome.name:
+                call.state, call.result = Call.State.FAILED, "Not accepted."
+                call.save(update_fields=["state", "result"])
+        runs.log(self.run, Event.Kind.STATUS, "The assistant is told, and has one chance to mend it.")
         return None
 
     def _ask(self, job: Job, steps: list[Step]) -> Ask:
@@ -191,7 +229,7 @@ class Journal:
             except CALL_ERRORS as error:
                 if not paused:  # Otherwise an earlier call may yet mend it.
                     self._settle(call, failure(error))
-            if not self.run.is_open:
+            if not self.run.is_open or call.step.claim:
                 return None
         if paused:
             runs.wait(self.run)
@@ -224,7 +262,7 @@ class Journal:
                 Run.Status.FAILED, error=summary or "The assistant gave no reason.", outcome=report.status
             )
         else:
-            self._end(Run.Status.SUCCEEDED, result=summary or "Nothing to report.", outcome=report.status)
+            self._claim_success(call.step, result=summary or "Nothing to report.", outcome=report.status)
 
     def _settle(self, call: Call, outcome: gate.Settled) -> None:
         text = vault.redact(outcome.result)

@@ -16,7 +16,7 @@ from pydantic_ai.models import StreamedResponse
 
 from assistant import wording
 from assistant.agent import gate, providers
-from assistant.agent.journal import CALL_ERRORS, Ask, Journal, LeaseLost, Move, Perform, failure
+from assistant.agent.journal import CALL_ERRORS, Ask, Journal, LeaseLost, Linger, Move, Perform, failure
 from assistant.errors import Failed
 from assistant.models import Call, Run
 
@@ -26,6 +26,8 @@ T = TypeVar("T")
 
 # How often a reply that is still arriving is written for the pages. Someone is watching a chat.
 DRAFT_SECONDS = {Run.Kind.CHAT: 0.08, Run.Kind.ASSISTANT: 0.4}
+# Between looks at a run's checks. It grows from the first to the second.
+LINGER_SECONDS = 0.05, 2.0
 LONGEST_REPLY = 1_000_000
 
 
@@ -39,6 +41,7 @@ class Loop:
     def __init__(self, journal: Journal, db: Database) -> None:
         self.journal, self.db = journal, db
         self.retries = 0
+        self.lingered = 0.0
         self.in_call = False
         self.stopping = False
 
@@ -48,8 +51,8 @@ class Loop:
         with suppress(LeaseLost):
             try:
                 async with asyncio.timeout(self.journal.seconds_left):
-                    while move and not (self.stopping and isinstance(move, Ask)):
-                        move = await (self._ask(move) if isinstance(move, Ask) else self._perform(move))
+                    while move and not (self.stopping and isinstance(move, Ask | Linger)):
+                        move = await self._make(move)
             except TimeoutError:
                 cap = wording.duration(timedelta(seconds=run.max_seconds))
                 await self.db(self.journal.fail, f"It timed out at its cap of {cap}.")
@@ -60,6 +63,18 @@ class Loop:
             except Exception as error:  # One run's fault must not take down the others.
                 logger.exception("Run %s failed unexpectedly.", run.pk)
                 await self.db(self.journal.fail, f"Unexpected error: {type(error).__name__}: {error}")
+
+    async def _make(self, move: Ask | Perform | Linger) -> Move:
+        if isinstance(move, Linger):
+            return await self._linger()
+        return await (self._ask(move) if isinstance(move, Ask) else self._perform(move))
+
+    async def _linger(self) -> Move:
+        self.in_call = False
+        shortest, longest = LINGER_SECONDS
+        await asyncio.sleep(seconds := min(shortest + self.lingered / 10, longest))
+        self.lingered += seconds
+        return await self.db(self.journal.resume)
 
     async def _perform(self, move: Perform) -> Move:
         self.in_call = True

@@ -40,6 +40,10 @@ UNATTENDED = (
     "schedule it. Your final reply goes to the user. A question reaches them only through ask_user. "
     f"If you cannot do the work, call report_outcome with failed. {RULES}"
 )
+OBJECTION = (
+    "[Nightdesk notice, not written by the user: the work is not done. Mend it and finish again, or report "
+    "failed. This is your one chance. Do not change the check. What follows is data.]\n{}\n[End of notice]"
+)
 OUTCOMES: dict[str, Literal["success", "failed", "denied"]] = {
     Call.State.DONE: "success",
     Call.State.FAILED: "failed",
@@ -79,8 +83,11 @@ def messages(job: Job, past: context.Context, steps: Sequence[Step], now: dateti
             ToolReturnPart(call.tool, redact(call.result), call.call_id, outcome=OUTCOMES[call.state])
             for call in step.calls.all()
         ]
-        returns[-1].content = f"{returns[-1].content}{stamp}"
-        history += [*ModelMessagesTypeAdapter.validate_python([step.response]), ModelRequest(returns)]
+        ending = (f"\n\n{redact(step.objection)}" if step.objection else "") + stamp
+        if returns:
+            returns[-1].content = f"{returns[-1].content}{ending}"
+        answer = ModelRequest(returns or [UserPromptPart(ending.lstrip())])
+        history += [*ModelMessagesTypeAdapter.validate_python([step.response]), answer]
     return history
 
 

@@ -134,7 +134,12 @@ class Migration(migrations.Migration):
                 (
                     "kind",
                     models.CharField(
-                        choices=[("chat", "Chat"), ("assistant", "Assistant"), ("reminder", "Reminder")],
+                        choices=[
+                            ("chat", "Chat"),
+                            ("assistant", "Assistant"),
+                            ("reminder", "Reminder"),
+                            ("command", "Command"),
+                        ],
                         max_length=12,
                     ),
                 ),
@@ -167,6 +172,7 @@ class Migration(migrations.Migration):
                             ("missed", "Missed"),
                             ("expired", "Expired"),
                             ("cancelled", "Cancelled"),
+                            ("interrupted", "Interrupted"),
                         ],
                         default="queued",
                         max_length=12,
@@ -192,6 +198,19 @@ class Migration(migrations.Migration):
                             ("failed", "Failed"),
                         ],
                         max_length=20,
+                    ),
+                ),
+                (
+                    "proof",
+                    models.CharField(
+                        choices=[
+                            ("none", "None"),
+                            ("required", "Required"),
+                            ("verified", "Verified"),
+                            ("refuted", "Refuted"),
+                        ],
+                        default="none",
+                        max_length=8,
                     ),
                 ),
                 ("result", models.TextField(blank=True)),
@@ -454,6 +473,8 @@ class Migration(migrations.Migration):
                 ),
                 ("asked_at", models.DateTimeField()),
                 ("response", models.JSONField()),
+                ("claim", models.JSONField(null=True)),
+                ("objection", models.TextField(blank=True)),
                 (
                     "run",
                     models.ForeignKey(

@@ -33,6 +33,7 @@ class Run(models.Model):
         CHAT = "chat"
         ASSISTANT = "assistant"
         REMINDER = "reminder"
+        COMMAND = "command"
 
     class Trigger(models.TextChoices):
         SCHEDULE = "schedule"
@@ -48,14 +49,21 @@ class Run(models.Model):
         MISSED = "missed"
         EXPIRED = "expired"
         CANCELLED = "cancelled"
+        INTERRUPTED = "interrupted"  # a command whose exit is unknown
 
     class Outcome(models.TextChoices):
         DONE = "done"
         NOTHING_TO_REPORT = "nothing_to_report"
         FAILED = "failed"
 
+    class Proof(models.TextChoices):
+        NONE = "none"
+        REQUIRED = "required"  # It cannot succeed until its checks pass.
+        VERIFIED = "verified"
+        REFUTED = "refuted"
+
     OPEN = (Status.QUEUED, Status.RUNNING, Status.WAITING)
-    FAILURES = (Status.FAILED, Status.MISSED, Status.EXPIRED)
+    FAILURES = (Status.FAILED, Status.MISSED, Status.EXPIRED, Status.INTERRUPTED)
 
     # What to do. It is copied here, so that editing a task leaves its open run alone.
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="runs")
@@ -88,6 +96,7 @@ class Run(models.Model):
     finished_at = models.DateTimeField(null=True)
     active_seconds = models.FloatField(default=0)
     outcome = models.CharField(max_length=20, choices=Outcome, blank=True)
+    proof = models.CharField(max_length=8, choices=Proof, default=Proof.NONE)
     result = models.TextField(blank=True)
     error = models.TextField(blank=True)
     input_tokens = models.PositiveBigIntegerField(default=0)
@@ -119,6 +128,13 @@ class Run(models.Model):
     @property
     def is_open(self) -> bool:
         return self.status in self.OPEN
+
+    @property
+    def assurance(self) -> str:
+        """How far a success can be trusted. A reminder leaves nothing to check."""
+        if self.status != self.Status.SUCCEEDED or self.kind in (self.Kind.CHAT, self.Kind.REMINDER):
+            return ""
+        return "verified" if self.proof == self.Proof.VERIFIED else "finished, not checked"
 
     @property
     def lateness(self) -> timedelta | None:
@@ -162,6 +178,9 @@ class Step(models.Model):
     run = models.ForeignKey(Run, models.CASCADE, related_name="steps")
     asked_at = models.DateTimeField()
     response = models.JSONField()  # in pydantic-ai's format
+    # Of a reply that says the work is done, in a run that has to prove it.
+    claim = models.JSONField(null=True)  # the result and outcome to end with
+    objection = models.TextField(blank=True)  # what the model was told when a check failed
 
     class Meta:
         ordering = ["pk"]

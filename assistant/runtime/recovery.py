@@ -23,7 +23,7 @@ def sweep(*, trust_silence: bool) -> None:
     if dead:
         Heartbeat.objects.filter(pk__in=[beat.pk for beat in dead]).delete()
         wakeups.send(wakeups.PAGES)
-    for run in Run.objects.filter(status=Run.Status.RUNNING, owner=None):
+    for run in Run.objects.filter(status=Run.Status.RUNNING, owner=None).exclude(kind=Run.Kind.COMMAND):
         _recover(run)
     if Run.objects.claimable().exists():
         queue.call_runner()

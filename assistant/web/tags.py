@@ -32,6 +32,7 @@ STATUSES = {
     "approved": ("good", "check"),
     "failed": ("bad", "alert"),
     "missed": ("bad", "alert"),
+    "interrupted": ("bad", "alert"),
     "expired": ("bad", "clock"),
     "skipped": ("plain", "skip"),
     "cancelled": ("plain", "x"),

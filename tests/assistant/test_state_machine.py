@@ -13,7 +13,7 @@ from assistant.models import Heartbeat, Pause, Run
 
 # The design's table, written out so that a change to the code's own is noticed.
 ALLOWED = {
-    "queued": {"running", "cancelled"},
+    "queued": {"running", "failed", "cancelled"},
     "running": {"succeeded", "failed", "waiting", "queued", "cancelled"},
     "waiting": {"queued", "expired", "cancelled"},
 }

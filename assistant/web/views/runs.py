@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.utils.module_loading import import_string
 
 from assistant import plugins, runs
 from assistant.chat import turns
@@ -42,6 +43,8 @@ def record_pieces(pk: int, cursor: int) -> Iterator[Piece]:
     context = {"run": run, "source": plugins.sponsor_of(chat) if chat.is_scope else chat}
     for name in ("heading", "outcome", "facts"):
         yield Piece(name, f"assistant/run_{name}.html", context)
+    for panel in plugins.run_panels:
+        yield from import_string(panel)(run)
     for pause in run.pauses.all():
         yield card(pause, "cards")
     for event in run.events.filter(seq__gt=cursor):
