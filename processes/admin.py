@@ -1,1 +1,1 @@
-from processes import download_admin, environment_admin  # noqa: F401
+from processes import command_admin, download_admin, environment_admin  # noqa: F401

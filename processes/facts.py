@@ -56,7 +56,9 @@ def _output(launch: Launch | None) -> Fact:
 
 
 def _process(command: Command, members: list[psutil.Process]) -> Fact:
-    launch, tree, depths, seconds = command.launch, [], {}, 0.0
+    launch, seconds = command.launch, 0.0
+    tree: list[dict[str, Any]] = []
+    depths: dict[int, int] = {}
     for process in members:
         with suppress(psutil.Error), process.oneshot():
             depth = depths[process.pid] = depths.get(process.ppid(), -1) + 1
@@ -107,7 +109,7 @@ def _port(command: Command, members: list[psutil.Process]) -> Fact:
             return Fact("held by another", tone, f"Port {port} is held by {holder}.", data=data)
     if not members:
         return Fact("free", "plain", " ".join(f"Port {port} is free." for port in wanted), data=data)
-    tone = {Command.Status.STARTING: "accent", Command.Status.RUNNING: "bad"}.get(command.status, "plain")
+    tone = {"starting": "accent", "running": "bad"}.get(command.status, "plain")
     instead = f" It holds {where} instead." if held else ""
     return Fact("not listening", tone, f"Nothing listens on port {command.port}.{instead}", data=data)
 

@@ -5,8 +5,8 @@ import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from io import BufferedRandom
 from pathlib import Path
-from typing import BinaryIO
 
 from django.template.defaultfilters import filesizeformat
 
@@ -59,7 +59,7 @@ def opened(download: Download) -> Iterator["Partial"]:
 
 
 class Partial:
-    def __init__(self, download: Download, folder: int, file: BinaryIO) -> None:
+    def __init__(self, download: Download, folder: int, file: BufferedRandom) -> None:
         self.download, self.folder, self.file = download, folder, file
         self.length = os.fstat(file.fileno()).st_size
 
@@ -88,7 +88,7 @@ class Partial:
 
     def digest(self) -> str:
         self.file.seek(0)
-        return hashlib.file_digest(self.file, "sha256").hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(self.file, "sha256").hexdigest()
 
     def seal(self) -> str:
         """Put the bytes on the disk itself, and return the file's stamp."""

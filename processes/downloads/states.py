@@ -14,7 +14,7 @@ from processes.downloads import wording
 from processes.models import Download
 
 Status = Download.Status
-RELEASED = {"owner": None, "speed": 0, "retry_at": None}
+RELEASED: dict[str, Any] = {"owner": None, "speed": 0, "retry_at": None}
 
 
 def change(download: Download, expected: Iterable[str], *, same_lease: bool = False, **fields: Any) -> bool:

@@ -53,7 +53,7 @@ class CommandForm(forms.Form):
             "output_cap": f"{command.output_cap / 1e6:g}",
         }
         super().__init__(data, initial=initial)
-        self.command = command
+        self.instance = command
         names = Secret.objects.named().order_by("name").values_list("name", flat=True)
         self.fields["secrets"].choices = [(name, name) for name in names]  # type: ignore[attr-defined]
         if command.has_own_sandbox:
@@ -61,7 +61,7 @@ class CommandForm(forms.Form):
 
     @property
     def shows_advanced(self) -> bool:
-        return bool(self.command.pk) or any(name in self.errors for name in self.ADVANCED)
+        return bool(self.instance.pk) or any(name in self.errors for name in self.ADVANCED)
 
     def save(self) -> Command | None:
         """Start a new command, or change one that exists."""
@@ -69,18 +69,18 @@ class CommandForm(forms.Form):
             return None
         try:
             values = self._values()
-            if not self.command.pk:
+            if not self.instance.pk:
                 return background.start(**values, started_by="You, on the Commands page")
-            background.edit(self.command, **values)
+            background.edit(self.instance, **values)
         except ValidationError as error:
             self.add_error(None, error)
         except Failed as error:
             self.add_error(None, str(error))
-        return None if self.errors else self.command
+        return None if self.errors else self.instance
 
     def _values(self) -> dict[str, Any]:
         values = {name: value for name, value in self.cleaned_data.items() if value is not None}
-        line, old = values.pop("command"), self.command
+        line, old = values.pop("command"), self.instance
         if "output_cap" in values:
             values["output_cap"] = definitions.megabytes(values["output_cap"])
         return values | {

@@ -35,7 +35,8 @@ def _classes(style: Style) -> str:
 
 @lru_cache(maxsize=16)
 def coloured(text: str) -> SafeString:
-    decoder, parts = AnsiDecoder(), []
+    decoder = AnsiDecoder()
+    parts: list[str] = []
     for source in output.with_colours_only(text).split("\n"):
         line, done = decoder.decode_line(source), 0
         for start, end, style in line.spans:
