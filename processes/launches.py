@@ -25,7 +25,7 @@ from django_q.tasks import async_task
 from assistant import vault, wording
 from assistant.errors import Failed, sentences
 from assistant.models import Run
-from assistant.runtime import wakeups
+from assistant.runtime import heartbeats, wakeups
 from processes import environments, keeper, ports, trees
 from processes.models import Environment, Launch
 
@@ -73,7 +73,8 @@ def queue(launch: Launch) -> None:
     if launch.dies_with_parent:
         transaction.on_commit(partial(spawn, launch))
     else:
-        async_task("processes.launches.spawn", launch.pk)
+        # Named, or an assistant's launch would wait behind its own run, in that run's cluster.
+        async_task("processes.launches.spawn", launch.pk, cluster=heartbeats.GENERAL_CLUSTER)
 
 
 def spawn(launch: Launch | int) -> None:

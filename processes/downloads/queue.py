@@ -22,7 +22,7 @@ def call_worker() -> None:
     # One message serves any number of downloads.
     waiting = OrmQ.objects.filter(key=heartbeats.GENERAL_CLUSTER, lock__lte=timezone.now())
     if not any(message.func() == TASK for message in waiting):
-        async_task(TASK)
+        async_task(TASK, cluster=heartbeats.GENERAL_CLUSTER)
     wakeups.after_commit(CHANNEL)
 
 

@@ -103,7 +103,7 @@ def test_it_goes_on_after_a_kill_even_with_its_message_gone(new_site, files, tmp
                     hold.set()
     os.close(screen)
     assert (watch.returncode, "━" in shown, (tmp_path / "file").read_bytes()) == (0, True, BODY)
-    assert files.ranges == [None, "bytes=400-", "bytes=700-", "bytes=800-"]
+    assert files.ranges == [None, "bytes=400-", "bytes=700-"]
 
 
 def test_a_run_goes_on_waiting_for_its_download_after_a_kill(site, model, files, tmp_path):

@@ -19,11 +19,11 @@ def test_the_form_shows_every_fault_and_keeps_what_was_typed(client):
 
 
 def test_a_name_from_the_server_stays_text(client, depot, files):
-    files.once(headers={"Content-Disposition": 'attachment; filename="<img src=x>"'})
+    files.once(headers={"Content-Disposition": 'attachment; filename="<img src=x>.bin"'})
     pk = depot.fetch(to=depot.folder).pk
     for path in ("/downloads/", f"/downloads/{pk}/", "/chat/", "/admin/processes/download/"):
         html = client.get(path, follow=True).text
-        assert "&lt;img src=x&gt;" in html and "<img src=x" not in html
+        assert "&lt;img src=x&gt;" in html and "<img src=x" not in html, path
 
 
 def test_the_admin_acts_through_the_same_actions(client, depot):

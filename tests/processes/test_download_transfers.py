@@ -49,7 +49,7 @@ def test_an_empty_file_and_a_new_folder_are_fine(depot, files):
     ids="honest ignored changed careless grown misplaced unversioned weak dated".split(),  # noqa: SIM905
 )
 def test_resuming_trusts_only_what_the_response_proves(depot, files, first, then, expected, ranges):
-    files.once(cut=400, **first)
+    files.once(cut=400, **{"body": BODY, "etag": '"1"'} | first)
     files.usual = then
     assert depot.fetch().status == "completed"
     assert (depot.file.read_bytes(), files.ranges) == (expected, ranges)

@@ -101,7 +101,8 @@ class Site:
 
     def json(self, *arguments, stdin=""):
         """The JSON of a command that must succeed."""
-        outcome = self.cli(*arguments, "--json", stdin=stdin)
+        end = arguments.index("--") if "--" in arguments else len(arguments)
+        outcome = self.cli(*arguments[:end], "--json", *arguments[end:], stdin=stdin)
         assert outcome.code == 0, outcome.stderr
         return outcome.json
 
