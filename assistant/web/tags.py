@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from django import template
+from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
@@ -70,6 +71,13 @@ def when(moment: datetime, zone: str = "") -> SafeString:
 def live(context: template.Context, name: str) -> SafeString:
     """The place for a live piece, or for a list of them."""
     return SafeString(context["live"].place(name))
+
+
+@register.simple_block_tag
+def fold(content: SafeString, title: str, note: str = "") -> SafeString:
+    """Fields that stay out of sight until they are asked for, or until one of them is refused."""
+    context = {"content": content, "title": title, "note": note, "open": 'class="errorlist' in content}
+    return render_to_string("components/fold.html", context)
 
 
 @register.inclusion_tag("components/navigation.html", takes_context=True)

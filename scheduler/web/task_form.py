@@ -17,11 +17,11 @@ from assistant.models import Conversation, Profile, Secret
 from scheduler import entries, spans, tasks
 from scheduler.models import Task
 from scheduler.rules import Rule, aliases
+from scheduler.web.starters import Starter
 from scheduler.web.when import Preview, When
 
 STORED = ("action", "text", *entries.FIELDS)
-ESSENTIAL = {"action", "text", "title", "shared_context", "__all__"}
-ASSISTANT_ONLY = (*entries.ASSISTANT_ONLY, "notify", "pause_expiry", "max_steps", "max_time")
+ASSISTANT_ONLY = (*entries.ASSISTANT_ONLY, "sites", "notify", "pause_expiry", "max_steps", "max_time")
 TITLE_FROM_TEXT = 60
 
 
@@ -57,6 +57,12 @@ class TaskForm(forms.Form):
     allow = forms.MultipleChoiceField(
         label="What it may do without asking", required=False, widget=forms.CheckboxSelectMultiple
     )
+    sites = forms.CharField(
+        label="Sites it may reach without asking",
+        required=False,
+        widget=_hint("example.org, nas.local:8080"),
+        help_text="A local or private address is refused unless it is named here.",
+    )
     held = forms.Field(required=False, widget=forms.MultipleHiddenInput)  # its grants when the form opened
     notify = forms.ChoiceField(
         label="Notify me",
@@ -90,21 +96,29 @@ class TaskForm(forms.Form):
     max_steps = forms.IntegerField(label="Most steps in a run")
     max_time = SpanField(label="Most time for a run", help_text="Waiting and sleep do not count.")
 
-    def __init__(self, data: QueryDict | None, task: Task, zone: str) -> None:
-        held = sorted(grants.held_by(task.scope)) if task.pk else []
-        initial = {name: getattr(task, name) for name in STORED} | {"allow": held, "held": held}
-        if task.pk:
-            initial["audience"] = list(task.scope.audience.all())
+    def __init__(self, data: QueryDict | None, task: Task, zone: str, like: Task | None = None) -> None:
+        """A new task may start out `like` a stored one."""
+        source, now = like or task, timezone.now()
+        held = sorted(grants.held_by(source.scope)) if source.pk else []
+        initial = {name: getattr(source, name) for name in STORED} | {"allow": held}
+        if source.pk:
+            initial["audience"] = list(source.scope.audience.all())
+        if like:
+            initial["title"] = f"{like.title[:190]} (copy)"
+        else:
+            initial["held"] = held
         super().__init__(data, initial=initial)
         self.task = task
-        first = Preview(task.zone, task.rule) if task.pk else Preview(zone)
-        self.when = When(data, first, timezone.now())
+        first = Preview(zone)
+        if source.pk:
+            first = Preview(source.zone, source.rule, read_at=now if like else None)
+        self.when = When(data, first, now)
         self.profiles = list(Profile.objects.values_list("name", flat=True))
         self._offer(held)
 
     def _offer(self, held: list[str]) -> None:
         fields: dict[str, Any] = self.fields
-        names = dict.fromkeys(filter(None, [*self.profiles, self.task.profile]))
+        names = dict.fromkeys(filter(None, [*self.profiles, self.initial["profile"]]))
         fields["profile"].widget.choices = [("", "The default"), *((name, name) for name in names)]
         Conversation.objects.main()
         fields["audience"].queryset = conversations.listed()
@@ -112,9 +126,12 @@ class TaskForm(forms.Form):
         offered += [f"secret:{secret.name}" for secret in Secret.objects.named().order_by("name")]
         fields["allow"].choices = [(name, grants.describe(name)) for name in dict.fromkeys(offered + held)]
 
-    @property
-    def more_has_errors(self) -> bool:
-        return bool(self.errors.keys() - ESSENTIAL)
+    def start_from(self, starter: Starter) -> None:
+        self.initial.update(starter.values)
+        self.when.type(starter.when)
+
+    def clean_sites(self) -> set[str]:
+        return {grants.clean(f"web:{host}") for host in self.cleaned_data["sites"].replace(",", " ").split()}
 
     def clean(self) -> None:
         if self.cleaned_data.get("action") == Task.Action.REMIND:
@@ -155,4 +172,4 @@ class TaskForm(forms.Form):
             return set()
         chosen, shown = set(self.cleaned_data["allow"]), set(self.cleaned_data["held"] or ())
         now = grants.held_by(self.task.scope) if self.task.pk else set()
-        return (now - (shown - chosen)) | (chosen - shown)
+        return (now - (shown - chosen)) | (chosen - shown) | set(self.cleaned_data["sites"])

@@ -60,6 +60,10 @@ class When:
             if self.phrase != self.preview.phrase:
                 self.preview = replace(self.preview, phrase="")
 
+    def type(self, phrase: str) -> None:
+        self.phrase = phrase
+        self._read_phrase(self.preview.zone, "")
+
     @property
     def rule(self) -> Rule | None:
         return None if self.problem else self.preview.rule

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 def new_task(page, site, text="Stretch"):
     page.goto(f"{site.url}/tasks/new/")
     page.locator("#id_text").fill(text)
+    page.get_by_text("Exact schedule").click()
     return page.get_by_label("When", exact=True)
 
 
@@ -44,7 +45,7 @@ def test_a_slow_answer_cannot_overwrite_newer_input_and_a_reading_is_one_click(p
     page.route("**/preview/", lambda route: held.append(route), times=1)
     with page.expect_request("**/preview/"):
         phrase.fill("every day at 9:00")
-    page.get_by_label("Start").fill("2040-05-01T10:00")
+    page.get_by_label("Start", exact=True).fill("2040-05-01T10:00")
     held[0].continue_()
     expect(page.locator("#preview")).to_contain_text("1 May 2040")
     expect(page.get_by_label("Repeats")).to_have_value("once")
@@ -87,6 +88,7 @@ def test_the_form_works_without_scripts(browser, site):
         new_task(page, site).fill("every day at 3")
         save(page)
         page.get_by_role("button", name=re.compile("15:00")).click()
+        page.get_by_text("Exact schedule").click()
         page.get_by_label("Times of day").fill("15:30")
         save(page)
         expect(page.locator(".task-summary")).to_contain_text("Every day at 15:30")

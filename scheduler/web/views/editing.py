@@ -6,9 +6,11 @@ from django.views.decorators.http import require_POST
 
 from assistant.models import Profile
 from assistant.web import browser
+from processes import sandbox
 from scheduler import summary
 from scheduler.models import Task
 from scheduler.rules import aliases
+from scheduler.web.starters import STARTERS
 from scheduler.web.task_form import TaskForm
 from scheduler.web.when import Preview, When
 
@@ -23,7 +25,12 @@ def edit(request: HttpRequest, pk: int | None = None) -> HttpResponse:
         task = Task(action=action, origin="Made in the browser")
     else:
         task = get_object_or_404(Task, pk=pk)
-    form = TaskForm(request.POST or None, task, browser_zone(request))
+    copied = request.GET.get("like", "") if pk is None else ""
+    like = get_object_or_404(Task, pk=copied) if copied.isdecimal() and len(copied) < 19 else None
+    form = TaskForm(request.POST or None, task, browser_zone(request), like)
+    starter = STARTERS.get(request.GET.get("starter", ""))
+    if starter and pk is None and not form.is_bound:
+        form.start_from(starter)
     # Without scripts, previewing and choosing a reading also submit the form.
     saving = form.is_bound and not request.POST.keys() & {"preview", "reading"}
     if saving and form.save():
@@ -32,6 +39,11 @@ def edit(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     if not saving:
         form.errors.clear()
     context = {"form": form, "schedule": form.when, "pk": pk, "refused": saving, "zones": aliases.places()}
+    context |= {
+        "starters": {} if pk or like else STARTERS,
+        "starter": starter,
+        "no_sandbox": sandbox.problem(),
+    }
     return render(request, "scheduler/form.html", context)
 
 
