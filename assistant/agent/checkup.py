@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 import httpx2
 from pydantic_ai import ModelRequest
-from pydantic_ai.direct import model_request_stream
 
 from assistant import profiles, vault
 from assistant.agent import providers
@@ -36,17 +35,14 @@ def check(profile: Profile) -> Checkup:
 
 
 async def _check(checkup: Checkup, endpoint: providers.Endpoint) -> Checkup:
-    model = await providers.ready(endpoint)
+    await providers.ready(endpoint)  # So that the imports are not timed.
     question = [ModelRequest.user_text_prompt("Reply with the one word: ready")]
     began = time.monotonic()
     try:
-        async with (
-            asyncio.timeout(PATIENCE_SECONDS),
-            model_request_stream(model, question, model_settings=endpoint.settings) as stream,
-        ):
+        async with asyncio.timeout(PATIENCE_SECONDS), providers.streaming(endpoint, question) as stream:
             async for _ in stream:
                 pass
-            providers.require_whole(response := stream.get())
+        providers.require_whole(response := stream.get())
         checkup.ok, checkup.reply = True, response.text or ""
     except Failed as error:
         checkup.error = str(error)

@@ -11,7 +11,6 @@ from typing import ParamSpec, Protocol, TypeVar
 from django.conf import settings
 from django.db import DatabaseError
 from pydantic_ai import ModelResponse
-from pydantic_ai.direct import model_request_stream
 from pydantic_ai.models import StreamedResponse
 
 from assistant import wording
@@ -95,10 +94,7 @@ class Loop:
         return await self.db(self.journal.replied, ask, response)
 
     async def _stream(self, ask: Ask) -> ModelResponse:
-        model = await providers.ready(ask.endpoint)
-        async with model_request_stream(
-            model, ask.messages, model_settings=ask.endpoint.settings, model_request_parameters=ask.parameters
-        ) as stream:
+        async with providers.streaming(ask.endpoint, ask.messages, ask.parameters) as stream:
             try:
                 async with asyncio.TaskGroup() as group:
                     showing = group.create_task(self._show(stream))

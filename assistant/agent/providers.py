@@ -2,12 +2,15 @@
 
 import asyncio
 import os
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from functools import cache
 
 import httpx2
-from pydantic_ai import ModelResponse, exceptions
-from pydantic_ai.models import Model
+from pydantic_ai import ModelMessage, ModelResponse, exceptions
+from pydantic_ai.direct import model_request_stream
+from pydantic_ai.models import Model, ModelRequestParameters, StreamedResponse
 from pydantic_ai.settings import ModelSettings
 
 from assistant import vault
@@ -22,6 +25,13 @@ for _name in [
     del os.environ[_name]
 os.environ.update(PYDANTIC_AI_NO_BANNER="1", PYDANTIC_AI_NO_VERSION_CHECK="1")
 
+LONGEST_LINE = 4_000_000  # of an event stream, in bytes
+
+
+class BrokeOff(exceptions.ModelConnectionError):
+    """The stream ended with no sign that the reply was whole."""
+
+
 PASSING = (
     exceptions.ModelRateLimitError,
     exceptions.ModelUnavailableError,
@@ -29,6 +39,7 @@ PASSING = (
     exceptions.ModelConnectionError,
 )
 EXPLANATIONS = (
+    (BrokeOff, "The reply from {server} broke off, or was not a model's. Check the server and the address."),
     (exceptions.ModelAuthenticationError, "{server} refused the key. Enter a new one in the profile."),
     (exceptions.ModelNotFoundError, "{server} has no model “{model}”, or the address is wrong. Check both."),
     (exceptions.ModelQuotaExceededError, "The account at {server} is out of credit or quota."),
@@ -63,11 +74,39 @@ class Endpoint:
         return {} if self.provider == Profile.Provider.GOOGLE else {"max_retries": 0}
 
 
+class ShortLines(httpx2.AsyncByteStream):
+    """The vendors' clients would keep a line that never ends until memory ran out."""
+
+    def __init__(self, stream: httpx2.AsyncByteStream) -> None:
+        self.stream = stream
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        length = 0
+        async for data in self.stream:
+            length = len(data) + (0 if b"\n" in data else length)
+            if length > LONGEST_LINE:
+                raise Failed(f"A line of the model's reply passed {LONGEST_LINE:,} bytes without ending.")
+            yield data
+
+    async def aclose(self) -> None:
+        await self.stream.aclose()
+
+
+async def _limit_lines(response: httpx2.Response) -> None:
+    assert isinstance(response.stream, httpx2.AsyncByteStream)
+    response.stream = ShortLines(response.stream)
+
+
 @cache
 def http_client() -> httpx2.AsyncClient:
-    # It follows no redirect, so a key cannot be led to another server. Slow local models need the long read.
-    limits = httpx2.Limits(max_connections=None, max_keepalive_connections=20)
-    return httpx2.AsyncClient(timeout=httpx2.Timeout(600, connect=10), limits=limits, follow_redirects=False)
+    return httpx2.AsyncClient(
+        timeout=httpx2.Timeout(600, connect=10),  # Slow local models need the long read.
+        limits=httpx2.Limits(max_connections=None, max_keepalive_connections=20),
+        follow_redirects=False,  # Or a key could be led to another server.
+        # A proxy would see the key and the prompt, and could not reach this machine anyway.
+        mounts={f"all://{host}": None for host in ("localhost", "127.0.0.1", "[::1]")},
+        event_hooks={"response": [_limit_lines]},
+    )
 
 
 _models: dict[Endpoint, asyncio.Future[Model]] = {}
@@ -78,6 +117,28 @@ async def ready(endpoint: Endpoint) -> Model:
     if endpoint not in _models:
         _models[endpoint] = asyncio.ensure_future(asyncio.to_thread(_connect, endpoint))
     return await asyncio.shield(_models[endpoint])
+
+
+@asynccontextmanager
+async def streaming(
+    endpoint: Endpoint, messages: Sequence[ModelMessage], parameters: ModelRequestParameters | None = None
+) -> AsyncIterator[StreamedResponse]:
+    """A reply as it arrives. Read it to its end."""
+    model = await ready(endpoint)
+    try:
+        async with model_request_stream(
+            model, messages, model_settings=endpoint.settings, model_request_parameters=parameters
+        ) as stream:
+            yield stream
+            response = stream.get()
+    except (AttributeError, TypeError, ValueError) as error:  # How the clients meet JSON of another shape.
+        raise exceptions.UnexpectedModelBehavior(str(error)) from error
+    except exceptions.ModelConnectionError as error:
+        if "finish_reason" not in error.message:
+            raise
+        raise BrokeOff(endpoint.model, "It has no end mark.") from error
+    if response.finish_reason == "error" or response.state != "complete":
+        raise BrokeOff(endpoint.model, "It has no end mark.")
 
 
 async def disconnect() -> None:
@@ -123,8 +184,6 @@ def require_whole(response: ModelResponse) -> None:
         raise Failed("The model's reply was cut off at its length limit.")
     if response.finish_reason == "content_filter":
         raise Failed("The provider's content filter stopped the reply.")
-    if response.finish_reason == "error" or response.state != "complete":
-        raise Failed("The model's reply broke off before its end.")
     if not response.tool_calls and not (response.text or "").strip():
         raise Failed("The model's reply was empty: no text and no tool call.")
 

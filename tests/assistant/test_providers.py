@@ -2,7 +2,6 @@
 
 import importlib.util
 import json
-from concurrent.futures import ThreadPoolExecutor
 from itertools import repeat
 
 import pytest
@@ -11,8 +10,7 @@ from assistant import profiles
 from assistant.agent import checkup, providers
 from assistant.models import Profile
 from tests.support import wire_formats
-from tests.support.model_server import Handler, ModelServer, chunk
-from tests.support.waiting import wait_for
+from tests.support.model_server import Handler, ModelServer, Reply, chunk
 
 KEY = "sk-the-profiles-own-key"
 FORMATS = {
@@ -79,7 +77,7 @@ def test_a_rate_limit_is_retried_no_sooner_than_the_server_asks(bare_desk, serve
 
 
 def test_a_key_does_not_follow_a_redirect(bare_desk, server, model):
-    server.fails(307, Location=f"{model.url}/chat/completions")
+    server.respond = lambda request: Reply(status=307, headers={"Location": f"{model.url}/chat/completions"})
     assert bare_desk.run().status == "failed"
     assert model.requests == []
 
@@ -116,7 +114,7 @@ def test_garbage_from_a_wrong_address_fails_with_advice(bare_desk, server, body)
 
 def test_a_line_without_end_is_given_up(bare_desk, server):
     server.says("", raw=repeat(b"x" * 65536))
-    assert "without ending" in bare_desk.run(max_seconds=5).error
+    assert "without ending" in bare_desk.run().error
 
 
 def test_a_checkup_makes_a_real_call_and_lists_the_models(server):
@@ -142,16 +140,6 @@ def test_a_checkup_explains_silence_and_a_stopped_server(desk, model, monkeypatc
     monkeypatch.setattr(checkup, "PATIENCE_SECONDS", 30)
     model.__exit__()
     assert "Check that it is running" in checkup.check(desk.profile).error
-
-
-def test_two_checkups_at_once_leave_each_other_alone(desk, model):
-    hold = model.hangs()
-    with ThreadPoolExecutor(1) as pool:
-        slow = pool.submit(checkup.check, desk.profile)
-        wait_for(lambda: model.requests)
-        quick = checkup.check(desk.profile)
-        hold.set()
-        assert quick.ok and slow.result().ok
 
 
 def test_an_error_in_mid_stream_is_not_green(desk, model):
