@@ -19,7 +19,7 @@ from assistant.agent import workdir
 from assistant.agent.tool import Job, Tool, ToolError, approval
 from assistant.management import terminal
 from assistant.models import Pause
-from processes import background, command_grants, environments, launches, output, sandbox
+from processes import background, command_grants, environments, git, launches, output, sandbox
 from processes.models import Command, Environment, Launch
 
 T = TypeVar("T")
@@ -131,7 +131,12 @@ class RunCommand(Tool):
             prompt += f" It may {'; '.join(allows)}."
         if self._on_host:
             prompt += " It has no sandbox, so this is full trust: it can do anything that you can."
-        return approval(prompt, self.command, always=[command_grants.for_command(self.command, lacking)])
+        head = git.head(workdir.root(job.run))
+        note = f"The repository is at {head}." if head else ""
+        if job.call and job.call.pauses.filter(status=Pause.Status.APPROVED).exists():
+            note += " Something has changed since you approved it, so it has not run."
+        always = [command_grants.for_command(self.command, lacking)]
+        return approval(prompt, self.command, always=always, state=head, note=note.strip())
 
     def apply(self, job: Job) -> None:
         run, may = job.run, self._abilities()
@@ -195,6 +200,8 @@ class RunCommand(Tool):
         withheld = [name for name in ("write", "network") if not self._abilities()[name]]
         if withheld and launch.exit_code and not (self._on_host or launch.timed_out):
             text += f"\n[It ran without {' or '.join(withheld)}.]"
+        if advice := git.advice(text):
+            text += f"\n[{advice}]"
         raise ToolError(f"{launch.error or 'It was stopped.'}\n{text}")
 
 

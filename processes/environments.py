@@ -10,7 +10,7 @@ from assistant.agent import grants
 from assistant.agent import workdir as workdirs
 from assistant.errors import Failed
 from assistant.models import Run
-from processes import sandbox, toolchains
+from processes import git, sandbox, toolchains
 from processes.models import Environment
 
 Kind = Environment.Kind
@@ -57,12 +57,12 @@ def wrap(
     argv: list[str], *, workdir: str, env: dict[str, str], environment: Environment | None
 ) -> tuple[list[str], dict[str, str]]:
     """What to execute, and its variables. Those stay out of the arguments, which every user can read."""
-    if environment is None:
-        return argv, env
+    environment = environment or Environment(kind=Kind.HOST)
     if not environment.enabled:
         raise Failed(f"The environment {environment} is disabled. Enable it, or choose another.")
     if reason := problem(environment):
         raise Failed(reason)
+    env = git.configured(env, Path(workdir), personal=environment.kind != Kind.HOST)
     if environment.kind == Kind.HOST:
         return argv, env
     enter = _sandboxed if environment.kind == Kind.SANDBOX else _prooted
@@ -92,7 +92,7 @@ def _sandboxed(
     line = sandbox.command(
         argv, folder, tools=tools, readable=readable, writable=writable, network=environment.network
     )
-    return line, toolchains.git_identity(folder) | env
+    return line, env
 
 
 def _prooted(

@@ -1,7 +1,6 @@
 """The parts of the user's files that their compilers, interpreters and git need inside a sandbox."""
 
 import os
-import subprocess
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -37,7 +36,6 @@ ROOT_VARIABLES = (
     "GOROOT",
 )
 BESIDE_BIN = ("lib", "lib64", "libexec", "include", "pyvenv.cfg")
-GIT_SETTINGS = r"^(user\.(name|email)|init\.defaultbranch|core\.(autocrlf|excludesfile)|pull\.rebase)$"
 
 
 def places(env: Mapping[str, str], workdir: Path) -> Iterator[Path]:
@@ -72,22 +70,3 @@ def _venv(venv: Path) -> Iterator[Path]:
                 named = python.parent / python.readlink()
                 if named.parent.parent.resolve() == prefix:
                     yield from _installation(named.parent)
-
-
-def git_identity(workdir: Path) -> dict[str, str]:
-    """Variables that tell git who the user is. Their `.gitconfig` stays out, as it may hold tokens."""
-    try:
-        listing = subprocess.run(
-            ["git", "config", "--null", "--get-regexp", GIT_SETTINGS],
-            cwd=workdir,
-            capture_output=True,
-            timeout=2,
-            check=False,
-        ).stdout
-    except (OSError, subprocess.TimeoutExpired):
-        return {}
-    settings = [entry.partition("\n") for entry in os.fsdecode(listing).split("\0") if entry]
-    variables = {"GIT_CONFIG_COUNT": str(len(settings))}
-    for number, (key, _, value) in enumerate(settings):
-        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-    return variables
