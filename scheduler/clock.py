@@ -99,7 +99,7 @@ class Clock:
         recovery.sweep(trust_silence=time.monotonic() - self.steady_since > lease)
         if time.monotonic() - self.warmed_at > WARM_AHEAD.total_seconds() / 2:
             soon = Task.objects.filter(next_run_at__lte=timezone.now() + WARM_AHEAD)
-            if soon.filter(action=Task.Action.ASSISTANT).exists():
+            if soon.filter(action=Task.Action.ASSISTANT, gate="").exists():
                 queue.warm_runner()
                 self.warmed_at = time.monotonic()
 

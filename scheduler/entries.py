@@ -10,7 +10,8 @@ from django.utils import timezone
 
 from assistant import zones
 from assistant.models import Conversation
-from scheduler import phrases, spans, tasks
+from processes import definitions
+from scheduler import phrases, recipes, spans, tasks
 from scheduler.models import Task
 from scheduler.rules import Rule, ScheduleError, zone_named
 
@@ -54,6 +55,21 @@ def _texts(value: object) -> list[str]:
     return [text for item in items if (text := _text(item).strip())]
 
 
+def _variables(value: object) -> dict[str, str]:
+    if isinstance(value, dict):
+        return {name: _text(text) for name, text in value.items()}
+    try:
+        return definitions.variables(_texts(value))
+    except ValidationError as error:
+        raise ValidationError(error.messages) from error
+
+
+def _cap(value: object) -> timedelta:
+    """A number alone is seconds, as for `timeout`."""
+    text = str(value).strip()
+    return spans.parse(f"{text}s" if text.replace(".", "", 1).isdecimal() else text)
+
+
 # The keys that are also the names of a task's fields, and how each is read.
 FIELDS: dict[str, Callable[[object], object]] = {
     "title": _text,
@@ -68,7 +84,13 @@ FIELDS: dict[str, Callable[[object], object]] = {
     "shared_context": _flag,
     "pause_expiry": _span,
     "max_steps": _number,
-    "max_time": lambda value: spans.parse(str(value)),
+    "max_time": _cap,
+    "environment": _text,
+    "env": _variables,
+    "gate": _text,
+    "expect_file": _text,
+    "check_command": _text,
+    "expect_url": _text,
 }
 READERS: dict[str, Callable[[object], Any]] = FIELDS | {
     "when": _text,
@@ -76,11 +98,28 @@ READERS: dict[str, Callable[[object], Any]] = FIELDS | {
     "schedule": lambda value: value,
     "remind": _text,
     "assistant": _text,
+    "command": _text,
     "allow": _texts,
     "conversation": _texts,
     "enabled": _flag,
 }
 ASSISTANT_ONLY = ("profile", "model", "workdir", "shared_context", "allow", "needs_network", "needs_power")
+ALIASES = {"check": "check_command", "timeout": "max_time"}
+# For each action, the keys that it has no use for, and why.
+UNUSED: dict[str, tuple[tuple[str, ...], str]] = {
+    Task.Action.REMIND: (
+        (*ASSISTANT_ONLY, *recipes.TEXTS, "env"),
+        "A reminder only posts its text, so this does not apply.",
+    ),
+    Task.Action.ASSISTANT: (
+        ("environment", "env"),
+        "This is for command tasks. The assistant's commands run in the sandbox that its grants describe.",
+    ),
+    Task.Action.COMMAND: (
+        ("profile", "model", "shared_context"),
+        "A command task calls no model, so this does not apply.",
+    ),
+}
 
 
 def read(entry: Entry) -> dict[str, Any]:
@@ -88,6 +127,7 @@ def read(entry: Entry) -> dict[str, Any]:
     values, errors = {}, {}
     for typed, value in entry.items():
         key = "_".join(typed.lower().replace("-", " ").split())
+        key = ALIASES.get(key, key)
         try:
             if key not in READERS:
                 raise ValidationError("A task has no such setting.")
@@ -140,11 +180,12 @@ def find_conversation(name: str) -> Conversation:
 def _set_action(task: Task, values: Entry) -> None:
     actions = [action for action in Task.Action if action in values]
     if len(actions) > 1 or not (actions or task.pk):
-        raise ValidationError("Give exactly one of remind and assistant.")
+        raise ValidationError("Give exactly one of remind, assistant and command.")
     if actions:
         task.action, task.text = actions[0], values[actions[0]]
-    if task.is_reminder and (extra := [key for key in ASSISTANT_ONLY if values.get(key)]):
-        raise ValidationError(dict.fromkeys(extra, "A reminder only posts its text, so this does not apply."))
+    unused, why = UNUSED[task.action]
+    if extra := [key for key in unused if values.get(key)]:
+        raise ValidationError(dict.fromkeys(extra, why))
 
 
 def _schedule(task: Task, values: Entry, now: datetime) -> tuple[Rule | None, tuple[str, ...]]:
@@ -168,7 +209,8 @@ def of(task: Task, *, defaults: bool = False) -> dict[str, Any]:
     entry: dict[str, Any] = {"title": task.title, **_when(task.rule), task.action: task.text}
     for key in FIELDS:
         if (value := getattr(task, key)) != getattr(_DEFAULTS, key) or defaults:
-            entry[key] = spans.spell(value) if isinstance(value, timedelta) else value
+            flag = "check" if key == "check_command" else key  # Django has a `Model.check` of its own.
+            entry[flag] = spans.spell(value) if isinstance(value, timedelta) else value
     lists = {
         "allow": [grant.name for grant in task.scope.grants.all()],
         "conversation": [conversation.title for conversation in task.scope.audience.all()],

@@ -7,7 +7,7 @@ from django.db import DatabaseError, transaction
 
 from assistant import runs, wording
 from assistant.models import Run
-from scheduler import conditions, records
+from scheduler import conditions, progress, records
 from scheduler.models import Task
 
 logger = logging.getLogger(__name__)
@@ -75,13 +75,15 @@ def _too_late(task: Task, lateness: timedelta) -> str:
 
 def review_held(now: datetime, *, just_woke: bool = False) -> bool:
     """Release the runs whose condition is now met. True if some still wait."""
-    held = Run.objects.filter(status=Run.Status.QUEUED).exclude(held_for="")
+    held = Run.objects.filter(status=Run.Status.QUEUED).exclude(held_for__in=["", progress.GATE])
     waiting = False
     for run in held.select_related("conversation__task"):
         task = run.conversation.task
         condition = conditions.unmet(task, just_woke=just_woke)
         if why := _too_late(task, now - run.due_at):
             runs.end(run, Run.Status.MISSED, error=f"It was waiting for {run.held_for}. {why}")
+        elif not condition:
+            progress.release(run)
         elif condition != run.held_for:
             runs.hold(run, condition)
         waiting |= bool(condition)

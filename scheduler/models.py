@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from assistant.models import Conversation, Run
 from assistant.models.runs import DEFAULT_MAX_SECONDS, DEFAULT_MAX_STEPS
+from processes.models import Launch
 from scheduler.rules import Rule
 
 LONGEST_TEXT = 20_000
@@ -22,12 +23,32 @@ class TaskQuerySet(models.QuerySet["Task"]):
         return self.filter(next_run_at__isnull=False)
 
 
-class Task(models.Model):
+class Recipe(models.Model):
+    """Where a task's commands run, whether there is anything to do, and what success leaves behind."""
+
+    # By name, so that deleting an environment can never move a command onto the host.
+    environment = models.CharField(max_length=64, blank=True)
+    env = models.JSONField("variables", default=dict, blank=True)
+    gate = models.TextField("gate command", blank=True, validators=[MaxLengthValidator(LONGEST_TEXT)])
+    expect_file = models.CharField("expected file", max_length=1000, blank=True)
+    check_command = models.TextField(blank=True, validators=[MaxLengthValidator(LONGEST_TEXT)])
+    expect_url = models.CharField("expected address", max_length=2000, blank=True)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def has_checks(self) -> bool:
+        return bool(self.expect_file or self.check_command or self.expect_url)
+
+
+class Task(Recipe):
     """Work at a planned time. Change it through `scheduler.tasks`."""
 
     class Action(models.TextChoices):
         REMIND = "remind", "Reminder"
         ASSISTANT = "assistant", "Assistant"
+        COMMAND = "command", "Command"
 
     class Notify(models.TextChoices):
         ALWAYS = "always", "Always"
@@ -103,6 +124,57 @@ class Task(models.Model):
     @property
     def is_reminder(self) -> bool:
         return self.action == self.Action.REMIND
+
+    @property
+    def is_command(self) -> bool:
+        return self.action == self.Action.COMMAND
+
+
+class Plan(Recipe):
+    """A run's copy of its task's recipe, so that editing the task leaves the run alone."""
+
+    run = models.OneToOneField(Run, models.CASCADE, related_name="plan")
+    file_before = models.CharField(max_length=80, blank=True)  # see checks.note_file
+
+    def __str__(self) -> str:
+        return f"Plan of run {self.run_id}"
+
+
+class Stage(models.Model):
+    """One thing that Nightdesk itself executes or looks at for a run."""
+
+    class Role(models.TextChoices):
+        GATE = "gate", "Gate command"
+        COMMAND = "command", "Command"
+        FILE = "file", "Expected file"
+        CHECK = "check", "Check command"
+        URL = "url", "Expected address"
+
+    CHECKS = (Role.FILE, Role.CHECK, Role.URL)
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="stages", db_index=False)
+    role = models.CharField(max_length=8, choices=Role)
+    attempt = models.PositiveSmallIntegerField(default=1)  # 2 once the assistant has tried to mend its work
+    launch = models.OneToOneField(Launch, models.SET_NULL, null=True, related_name="stage")
+    passed = models.BooleanField(null=True)  # null while it is under way
+    exit_code = models.IntegerField(null=True)  # negative for a signal
+    evidence = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "role", "attempt"], name="each_stage_once")]
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"{self.get_role_display()} of run {self.run_id}"
+
+    @property
+    def is_check(self) -> bool:
+        return self.role in self.CHECKS
+
+    @property
+    def exit_words(self) -> str:
+        code = self.exit_code or 0
+        return f"Ended by signal {-code}" if code < 0 else str(code)
 
 
 class Snooze(models.Model):

@@ -25,6 +25,8 @@ class Setup:
         self.lacking = {scope: name for scope, name in wanted if name.lower() not in stored}
 
     def problem_of(self, task: Task) -> str:
+        if task.is_command and (name := self.lacking.get(task.scope_id)):
+            return f"The secret {name} is not set, so its command cannot start."
         if task.action != Task.Action.ASSISTANT:
             return ""
         profile = self.profiles.get(task.profile.lower())

@@ -1,12 +1,15 @@
 """Turns a task and a due time into a run record."""
 
 from datetime import datetime
+from pathlib import Path
 
+from django.db import transaction
 from django.utils import timezone
 
 from assistant import runs, wording
 from assistant.models import Run
-from scheduler.models import Task
+from scheduler import checks, progress
+from scheduler.models import Plan, Recipe, Task
 
 VERDICTS: dict[str, str] = {
     Task.Notify.REPORT: (
@@ -18,20 +21,31 @@ VERDICTS: dict[str, str] = {
         "or the thing you checked, failed; otherwise done."
     ),
 }
+KINDS: dict[str, Run.Kind] = {
+    Task.Action.REMIND: Run.Kind.REMINDER,
+    Task.Action.ASSISTANT: Run.Kind.ASSISTANT,
+    Task.Action.COMMAND: Run.Kind.COMMAND,
+}
+
+
+def _guidance(task: Task) -> str:
+    promised = "; ".join(checks.promised(task))
+    lines = [VERDICTS.get(task.notify), promised and f"When you finish, Nightdesk checks that {promised}."]
+    return "" if task.is_command else "\n".join(filter(None, lines))
 
 
 def _run_of(task: Task, due_at: datetime, trigger: Run.Trigger) -> Run:
     return Run(
         conversation=task.scope,
-        kind=Run.Kind.REMINDER if task.is_reminder else Run.Kind.ASSISTANT,
+        kind=KINDS[task.action],
         trigger=trigger,
         title=task.title,
         instruction=task.text,
-        guidance=VERDICTS.get(task.notify, ""),
+        guidance=_guidance(task),
         zone=task.zone,
         profile=task.profile,
         model=task.model,
-        workdir=task.workdir,
+        workdir=task.workdir or (str(Path.home()) if task.is_command else ""),
         shared_context=task.shared_context,
         max_steps=task.max_steps,
         max_seconds=int(task.max_time.total_seconds()),
@@ -39,12 +53,21 @@ def _run_of(task: Task, due_at: datetime, trigger: Run.Trigger) -> Run:
     )
 
 
+@transaction.atomic(savepoint=False)
 def start(task: Task, due_at: datetime, trigger: Run.Trigger, held_for: str = "") -> Run:
     run = _run_of(task, due_at, trigger)
     if task.is_reminder:
         return deliver(run)
     run.held_for = held_for
-    return runs.create(run)
+    if not (task.is_command or task.gate or task.has_checks):
+        return runs.create(run)
+    run.proof = Run.Proof.REQUIRED if task.has_checks else Run.Proof.NONE
+    run.held_for = held_for or (progress.GATE if task.gate else "")
+    recipe = {field.name: getattr(task, field.name) for field in Recipe._meta.fields}
+    Plan.objects.create(run=runs.create(run), **recipe)
+    if not held_for:
+        progress.release(run)
+    return run
 
 
 def deliver(reminder: Run) -> Run:

@@ -1,5 +1,7 @@
 """Decides whether the user is told that a task's run has ended."""
 
+import re
+
 from assistant import wording
 from assistant.chat import notices
 from assistant.models import Message, Run
@@ -25,24 +27,42 @@ def on_run_ended(run: Run, **_: object) -> None:
 
 def _failed(task: Task, run: Run) -> None:
     # Having heard of missed times, the user has not yet heard that the work itself fails.
-    news = not task.announced or (task.announced != run.status == Run.Status.FAILED)
+    of_the_work = run.status in (Run.Status.FAILED, Run.Status.INTERRUPTED)
+    news = not task.announced or (of_the_work and task.announced != run.status)
     announced = run.status if news else task.announced
     Task.objects.filter(pk=task.pk).update(streak=task.streak + 1, announced=announced)
     if news:
         heading = f"{Run.Status(run.status).label}: {run.title}"
-        notices.post(run.conversation, heading, run.error, tone=Message.Tone.BAD, run=run)
+        # After its first line, the error of a command, gate or check is what a program printed.
+        first, _, rest = run.error.partition("\n")
+        text = f"{_literal(first)}\n{_fenced(rest)}".strip() if run.stages.filter(passed=False) else run.error
+        notices.post(run.conversation, heading, text, tone=Message.Tone.BAD, run=run)
 
 
 def _succeeded(task: Task, run: Run) -> None:
     if task.streak:
         Task.objects.filter(pk=task.pk).update(streak=0, announced="")
     late = f" ({wording.duration(run.lateness)} late)" if run.lateness and run.is_late else ""
+    text = run.result
+    if run.kind == Run.Kind.COMMAND:
+        text = _fenced(text) or "It exited with status 0, and printed nothing."
     if run.kind == Run.Kind.REMINDER:
         notices.post(run.conversation, f"Reminder: {run.title}{late}", run.result, run=run)
     elif task.streak:
-        heading = f"Recovered after {wording.counted(task.streak, 'failure')}: {run.title}{late}"
-        notices.post(run.conversation, heading, run.result, tone=Message.Tone.GOOD, run=run)
-    elif run.outcome not in QUIET[task.notify]:
-        notices.post(
-            run.conversation, f"Finished: {run.title}{late}", run.result, tone=Message.Tone.GOOD, run=run
+        heading = (
+            f"Recovered after {wording.counted(task.streak, 'failure')}: {run.title}{late} ({run.assurance})"
         )
+        notices.post(run.conversation, heading, text, tone=Message.Tone.GOOD, run=run)
+    elif run.outcome not in QUIET[task.notify]:
+        heading = f"{run.assurance.capitalize()}: {run.title}{late}"
+        notices.post(run.conversation, heading, text, tone=Message.Tone.GOOD, run=run)
+
+
+def _fenced(text: str) -> str:
+    """As a block of code, since notices are Markdown."""
+    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
+    return f"{fence}\n{text}\n{fence}" if text.strip() else ""
+
+
+def _literal(line: str) -> str:
+    return re.sub(r"[\\`*\[<~&]|\b_", r"\\\g<0>", line)

@@ -2,6 +2,7 @@
 
 from assistant import wording
 from assistant.agent import grants
+from scheduler import checks
 from scheduler.models import Task
 
 
@@ -17,13 +18,25 @@ def schedule(task: Task) -> str:
     return f"{task.rule.describe()} ({task.zone}). {upcoming(task)}"
 
 
+def place(task: Task) -> str:
+    """Where a command task runs."""
+    where = f"the environment “{task.environment}”" if task.environment else "the host, with no sandbox"
+    return f"It runs in {task.workdir or 'your home folder'}, on {where}."
+
+
 def whole(task: Task) -> str:
     lines = [f"Title: {task.title}", f"When: {task.rule.describe()} ({task.zone})"]
     if task.is_reminder:
         return "\n".join([*lines, f"Reminds you: {task.text}"])
     allowed = "; ".join(grants.describe(name) for name in sorted(grants.held_by(task.scope)))
+    lines.append(f"Tells you: {task.get_notify_display().lower()}")
+    if task.gate:
+        lines.append(f"Gate command: {' '.join(task.gate.split())}")
+    if task.has_checks:
+        lines.append(f"Checks that: {' '.join('; '.join(checks.promised(task)).split())}")
+    if task.is_command:
+        return "\n".join([*lines, place(task), f"Runs the command: {task.text}"])
     lines += [
-        f"Tells you: {task.get_notify_display().lower()}",
         f"Working directory: {task.workdir or 'a private one'}",
         f"Context: {'shared between its runs' if task.shared_context else 'fresh for each run'}",
         f"Grants: {allowed or 'none, so it may read its working directory and must ask for the rest'}",

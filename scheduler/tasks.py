@@ -16,7 +16,7 @@ from assistant.models import Conversation, Profile, Run
 from assistant.models.pauses import PATIENCE
 from assistant.redaction import Redactor
 from assistant.runtime import wakeups
-from scheduler import firing, readiness, records
+from scheduler import firing, readiness, recipes, records
 from scheduler.models import Snooze, Task
 from scheduler.rules import Rule
 
@@ -190,18 +190,23 @@ def _check(task: Task, before: Task | None) -> None:
     task.title = " ".join(task.title.split())
     task.text = task.text.replace("\r\n", "\n").strip()
     task.profile, task.model, task.workdir = task.profile.strip(), task.model.strip(), task.workdir.strip()
+    if task.action != Task.Action.ASSISTANT:
+        task.profile, task.model, task.shared_context = "", "", False
     if task.is_reminder:
-        task.profile = task.model = task.workdir = ""
-        task.shared_context = task.needs_network = task.needs_power = False
+        task.workdir, task.needs_network, task.needs_power = "", False, False
+    recipes.tidy(task)
     task.clean_fields(exclude=["scope", "schedule", "next_run_at", "origin_run"])
-    for field in ("title", "text", "model", "workdir"):
-        value = getattr(task, field)
+    texts = [(field, getattr(task, field)) for field in ("title", "text", "model", "workdir", *recipes.TEXTS)]
+    for field, value in [*texts, *(("env", value) for value in task.env.values())]:
+        if not value:
+            continue
         if Redactor({})(value) != value:
             raise ValidationError({field: "It holds a NUL or another character that is not text."})
         if vault.redact(value) != value:
             raise ValidationError(
                 {field: "It holds a stored secret's value. Give the secret's name instead."}
             )
+    recipes.check(task, before)
     # A profile or folder that went missing since must not stand in the way of other edits.
     if task.profile and not (before and before.profile == task.profile):
         profile = Profile.objects.filter(name__iexact=task.profile).first()

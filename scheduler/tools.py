@@ -134,6 +134,10 @@ class ChangeTask(Change):
         makers = {task.scope_id, task.origin_run.conversation_id if task.origin_run else None}
         if job.run.kind != Run.Kind.CHAT and job.run.conversation_id not in makers:
             raise ToolError("A scheduled run may change only its own task and the tasks that it made.")
+        if self.remind and (task.has_checks or task.gate):
+            raise ToolError("A reminder would lose this task's checks or gate, which only the user may drop.")
+        if task.is_command and (self.remind or self.assistant):
+            raise ToolError("This task runs a command, which only the user may change.")
         return task, self.model_dump(exclude={"id"})
 
 

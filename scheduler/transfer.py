@@ -30,7 +30,7 @@ def load(data: bytes) -> list[Task]:
         try:
             if not isinstance(entry, dict):
                 raise ValidationError(
-                    "It must be an object with a title, a when, and a remind or an assistant."
+                    "It must be an object with a title, a when, and a remind, an assistant or a command."
                 )
             _create_conversations(entry)
             entries.save(task := Task(origin="Imported"), entry, now)

@@ -1,10 +1,13 @@
 """Plugs the scheduler into the core."""
 
+from django.db.models.signals import post_delete
 from django.utils.module_loading import import_string
 
 from assistant import plugins
 from assistant.agent import grants
-from scheduler import readiness, reports, tasks
+from processes import launches
+from scheduler import checks, progress, readiness, reports, stages, tasks
+from scheduler.models import Stage
 
 plugins.services["clock"] = "scheduler.clock.run"
 plugins.sponsor_finders.append(tasks.sponsor_of)
@@ -14,5 +17,11 @@ plugins.overview_panels.append("scheduler.web.views.overview.panels")
 plugins.notice_controls.append(lambda notice: import_string("scheduler.web.views.reminders.controls")(notice))
 plugins.notice_relations.append("run__snooze")
 plugins.run_ended.connect(reports.on_run_ended)
+plugins.run_ended.connect(progress.on_run_ended)
+plugins.inspectors.append(checks.inspect)
+plugins.run_panels.append("scheduler.web.views.stages.panels")
+launches.started.connect(progress.on_launch_started)
+launches.ended.connect(progress.on_launch_ended)
+post_delete.connect(stages.on_deleted, Stage)
 plugins.setup_changed.connect(readiness.on_setup_changed)
 grants.KINDS["schedule"] = grants.Kind("Schedule tasks, with no more grants than its own")

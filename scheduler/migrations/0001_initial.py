@@ -11,6 +11,7 @@ class Migration(migrations.Migration):
 
     dependencies = [
         ("assistant", "0001_initial"),
+        ("processes", "0001_initial"),
     ]
 
     operations = [
@@ -29,6 +30,48 @@ class Migration(migrations.Migration):
                 ("zone", models.CharField(max_length=64)),
                 ("previous", models.CharField(blank=True, max_length=64)),
             ],
+        ),
+        migrations.CreateModel(
+            name="Plan",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("environment", models.CharField(blank=True, max_length=64)),
+                ("env", models.JSONField(blank=True, default=dict, verbose_name="variables")),
+                (
+                    "gate",
+                    models.TextField(
+                        blank=True,
+                        validators=[django.core.validators.MaxLengthValidator(20000)],
+                        verbose_name="gate command",
+                    ),
+                ),
+                ("expect_file", models.CharField(blank=True, max_length=1000, verbose_name="expected file")),
+                (
+                    "check_command",
+                    models.TextField(
+                        blank=True, validators=[django.core.validators.MaxLengthValidator(20000)]
+                    ),
+                ),
+                (
+                    "expect_url",
+                    models.CharField(blank=True, max_length=2000, verbose_name="expected address"),
+                ),
+                ("file_before", models.CharField(blank=True, max_length=80)),
+                (
+                    "run",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="plan", to="assistant.run"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="Snooze",
@@ -58,11 +101,33 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                ("environment", models.CharField(blank=True, max_length=64)),
+                ("env", models.JSONField(blank=True, default=dict, verbose_name="variables")),
+                (
+                    "gate",
+                    models.TextField(
+                        blank=True,
+                        validators=[django.core.validators.MaxLengthValidator(20000)],
+                        verbose_name="gate command",
+                    ),
+                ),
+                ("expect_file", models.CharField(blank=True, max_length=1000, verbose_name="expected file")),
+                (
+                    "check_command",
+                    models.TextField(
+                        blank=True, validators=[django.core.validators.MaxLengthValidator(20000)]
+                    ),
+                ),
+                (
+                    "expect_url",
+                    models.CharField(blank=True, max_length=2000, verbose_name="expected address"),
+                ),
                 ("title", models.CharField(max_length=200)),
                 (
                     "action",
                     models.CharField(
-                        choices=[("remind", "Reminder"), ("assistant", "Assistant")], max_length=12
+                        choices=[("remind", "Reminder"), ("assistant", "Assistant"), ("command", "Command")],
+                        max_length=12,
                     ),
                 ),
                 ("text", models.TextField(validators=[django.core.validators.MaxLengthValidator(20000)])),
@@ -171,5 +236,60 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Stage",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "role",
+                    models.CharField(
+                        choices=[
+                            ("gate", "Gate command"),
+                            ("command", "Command"),
+                            ("file", "Expected file"),
+                            ("check", "Check command"),
+                            ("url", "Expected address"),
+                        ],
+                        max_length=8,
+                    ),
+                ),
+                ("attempt", models.PositiveSmallIntegerField(default=1)),
+                ("passed", models.BooleanField(null=True)),
+                ("exit_code", models.IntegerField(null=True)),
+                ("evidence", models.TextField(blank=True)),
+                (
+                    "launch",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="stage",
+                        to="processes.launch",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="stages",
+                        to="assistant.run",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+                "constraints": [
+                    models.UniqueConstraint(fields=("run", "role", "attempt"), name="each_stage_once")
+                ],
+            },
         ),
     ]

@@ -5,9 +5,12 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from scheduler import entries
+from processes import launches
+from processes.models import Launch
+from scheduler import entries, tasks
 from scheduler.clock import Clock
 from scheduler.models import Task
+from tests.scheduler import keepers
 
 
 class Wall:
@@ -52,8 +55,22 @@ def wall(transactional_db, data_dir, machine):
 @pytest.fixture
 def add(transactional_db, data_dir):
     def add(when, title="Job", **entry):
-        action = {} if "remind" in entry else {"assistant": "Do the work."}
+        action = {} if entry.keys() & {"remind", "command"} else {"assistant": "Do the work."}
         entries.save(task := Task(), {"title": title, "when": when, "tz": "UTC", **action, **entry})
         return task
 
     return add
+
+
+@pytest.fixture
+def once(desk, add):
+    """Adds a task in the desk's folder, runs it now and returns the run. It leaves no process behind."""
+
+    def once(*, wait=True, **entry):
+        run = tasks.run_now(add("daily at 9am", **{"workdir": str(desk.workdir)} | entry))
+        return keepers.finish(desk, run) if wait else run
+
+    yield once
+    for launch in Launch.objects.open():
+        launches.stop(launch)
+        launches.wait(launch)

@@ -49,7 +49,10 @@ def test_repeated_failures_give_one_notice_a_streak_and_a_notice_on_recovery(des
     wall.tick("12:00")
     desk.work()
     task.refresh_from_db()
-    assert (task.streak, headings(desk)) == (0, ["Failed: Job", "Recovered after 3 failures: Job"])
+    assert (task.streak, headings(desk)) == (
+        0,
+        ["Failed: Job", "Recovered after 3 failures: Job (finished, not checked)"],
+    )
 
 
 def test_a_notice_of_missed_times_does_not_hide_a_real_failure(desk, model, wall, add):

@@ -3,11 +3,12 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from assistant import runs
+from assistant import runs, vault
 from assistant.chat import turns
 from assistant.management import base, terminal
 from assistant.models import Run
-from scheduler.models import Task
+from processes import output
+from scheduler.models import Stage, Task
 
 SCREENFUL = 50
 
@@ -15,6 +16,7 @@ SCREENFUL = 50
 def describe(run: Run) -> dict[str, Any]:
     """A chat turn has no task, and neither has a run whose task was deleted."""
     task = getattr(run.conversation, "task", None)
+    stages = list(run.stages.all())
     return {
         "id": run.pk,
         "task_id": task.pk if task else None,
@@ -33,9 +35,17 @@ def describe(run: Run) -> dict[str, Any]:
         "input_tokens": run.input_tokens,
         "output_tokens": run.output_tokens,
         "outcome": run.outcome,
+        "exit_code": next((stage.exit_code for stage in stages if stage.role == Stage.Role.COMMAND), None),
+        "verified": run.proof == Run.Proof.VERIFIED,
+        "assurance": run.assurance,
+        "checks": [_check(stage) for stage in stages if stage.is_check],
         "result": run.result,
         "error": run.error,
     }
+
+
+def _check(stage: Stage) -> dict[str, Any]:
+    return {"kind": stage.role, "attempt": stage.attempt, "passed": stage.passed, "evidence": stage.evidence}
 
 
 class Command(base.Command):
@@ -57,15 +67,18 @@ class Command(base.Command):
         if task is not None:
             rows = rows.filter(conversation=base.find(Task.objects.all(), task).scope_id)
         limit = limit or (None if self.json else SCREENFUL)
-        columns = ["id", "task_id", "title", "status", "due_at", "result", "error"]
+        columns = ["id", "task_id", "title", "status", "assurance", "due_at", "result", "error"]
         self.emit([describe(run) for run in rows[:limit]], columns=columns)
 
     def do_show(self, pk: int) -> None:
         """Print a run's record."""
-        self.emit(describe(base.find(_runs(), pk)))
+        record = describe(base.find(_runs(), pk))
+        if not self.json:
+            record |= {"verified": None, "checks": "\n".join(each["evidence"] for each in record["checks"])}
+        self.emit(record)
 
     def do_logs(self, pk: int) -> None:
-        """Print a run's transcript."""
+        """Print a run's transcript, and its command's output so far."""
         run = base.find(_runs(), pk)
         events = list(run.events.values("seq", "at", "kind", "text"))
         lines = [
@@ -73,7 +86,12 @@ class Command(base.Command):
             for event in events
         ]
         summary = f"Run {run.pk} has no transcript: it is {run.status}. {run.result or run.error}"
-        self.emit({**describe(run), "events": events}, "\n".join(lines) or summary.strip())
+        command = run.stages.filter(role=Stage.Role.COMMAND).first()
+        printed = (
+            vault.redact(output.plain(output.read(command.launch))) if command and command.launch else ""
+        )
+        lines += ["", printed.removesuffix("\n")] if printed else []
+        self.emit({**describe(run), "events": events, "output": printed}, "\n".join(lines) or summary.strip())
 
     def do_cancel(self, pk: int) -> None:
         """End a run that is queued, running or waiting."""
@@ -89,4 +107,4 @@ class Command(base.Command):
 
 
 def _runs() -> QuerySet[Run]:
-    return Run.objects.select_related("conversation__task")
+    return Run.objects.select_related("conversation__task").prefetch_related("stages")

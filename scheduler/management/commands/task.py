@@ -1,6 +1,8 @@
 import json
+import os
 import sys
 from argparse import ArgumentParser, BooleanOptionalAction
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -17,7 +19,7 @@ from scheduler.management.commands.run import describe
 from scheduler.models import Task
 
 TASKS = Task.objects.select_related("scope").prefetch_related("scope__grants", "scope__audience")
-COLUMNS = ("id", "title", "action", "description", "timezone", "state", "next_run_at", "streak")
+COLUMNS = ("id", "title", "action", "description", "state", "next_run_at", "timezone", "streak")
 
 
 def row(task: Task) -> dict[str, Any]:
@@ -41,17 +43,24 @@ def _add_settings(parser: ArgumentParser) -> None:
     flag("--when", metavar="TEXT", help="a phrase, an ISO date-time or a cron expression")
     flag("--remind", metavar="TEXT", help="post this text; no model is called")
     flag("--assistant", metavar="TEXT", help="give the assistant this instruction")
+    flag("--command", metavar="TEXT", help="run this shell command; no model is called")
     flag("--tz", metavar="ZONE", help="default: this machine's")
     flag("--profile", metavar="NAME", help="default: the default profile")
     flag("--model", metavar="M", help="default: the profile's")
-    flag("--workdir", metavar="DIR", help="default: a private folder")
+    flag("--workdir", metavar="DIR", help="default: a private folder; for a command, the present one")
+    flag("--environment", metavar="NAME", help="where a command runs; default: the host")
+    flag("--env", action="append", metavar="KEY=VALUE", help="for a command; an edit replaces the list")
+    flag("--expect-file", metavar="PATH", help="succeed only if this file is written during the run")
+    flag("--check", metavar="COMMAND", help="succeed only if this exits 0 afterwards")
+    flag("--expect-url", metavar="URL", help="succeed only if this answers afterwards")
+    flag("--gate", metavar="COMMAND", help="runs first: exit 0 goes on, 1 skips the run, any other fails it")
     flag("--allow", action="append", metavar="GRANT", help="may be repeated; an edit replaces the list")
     flag("--conversation", action="append", metavar="ID", help="who is told; may be repeated; default: main")
     flag("--notify", metavar="|".join(Task.Notify.values), help="default: report")
     flag("--skip-if-late", metavar="TIME", help="record a due time as missed when it is later than this")
     flag("--pause-expiry", metavar="TIME", help="how long a question waits; default: up to 3 days")
     flag("--max-steps", metavar="N", help="model replies in one run")
-    flag("--max-time", metavar="TIME", help="for one run, not counting waiting or sleep")
+    flag("--max-time", "--timeout", metavar="TIME", help="for one run, not counting waiting or sleep")
     for name, text in {
         "--shared-context": "each run sees the results of earlier ones",
         "--follows-machine-zone": "move with this machine's time zone",
@@ -62,7 +71,7 @@ def _add_settings(parser: ArgumentParser) -> None:
 
 
 class Command(base.Command):
-    help = "Schedule reminders and work for the assistant."
+    help = "Schedule reminders, commands and work for the assistant."
     example = 'nightdesk task add "Stand-up" --when "every weekday at 9:15" --remind "Stand-up in 15 minutes"'
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -90,19 +99,26 @@ class Command(base.Command):
 
     def do_add(self, **entry: Any) -> None:
         """Add a task."""
+        if entry["command"] is not None:  # It should do what it would if it were typed here.
+            entry["workdir"] = entry["workdir"] or "."
+            if not entry["environment"] and "PATH" in os.environ:
+                entry["env"] = [f"PATH={os.environ['PATH']}", *(entry["env"] or ())]
         self._save(Task(origin="Added on the command line"), entry)
 
     def do_edit(self, pk: int, **entry: Any) -> None:
         """Change a task. Its open run is left alone."""
-        self._save(base.find(Task.objects.all(), pk), entry)
+        task = base.find(Task.objects.all(), pk)
+        if entry["env"] and "PATH" in task.env:  # It was stored unasked, so it is not dropped unasked.
+            entry["env"] = [f"PATH={task.env['PATH']}", *entry["env"]]
+        self._save(task, entry)
 
     def do_list(self) -> None:
         """List the tasks."""
-        self.emit([row(task) for task in TASKS.order_by("pk")], columns=COLUMNS)
+        self._table(TASKS.order_by("pk"))
 
     def do_show(self, pk: int) -> None:
         """Show a task."""
-        self.emit(row(base.find(TASKS, pk)))
+        self.emit(self._row(base.find(TASKS, pk)))
 
     def do_enable(self, pk: int) -> None:
         """Let a task run on its schedule again."""
@@ -154,7 +170,7 @@ class Command(base.Command):
             raise ValidationError(f"{file} cannot be read: {error.strerror}.") from error
         made = transfer.load(data)
         stored = TASKS.filter(pk__range=(made[0].pk, made[-1].pk)).order_by("pk") if made else ()
-        self.emit([row(task) for task in stored], columns=COLUMNS)
+        self._table(stored)
         self.warn_if_unserved()
 
     def do_zone(self, choice: str | None) -> None:
@@ -168,12 +184,22 @@ class Command(base.Command):
         done = {"move": "Moved", "keep": "Kept"}.get(choice or "")
         self.emit(rows, f"{done} {wording.counted(len(rows), 'task')}." if done else "")
 
+    def _row(self, task: Task) -> dict[str, Any]:
+        """For a person, the next run is in the task's own zone, like its schedule."""
+        if self.json:
+            return row(task)
+        due = task.next_run_at and wording.moment(task.next_run_at, task.zone)
+        return row(task) | {"next_run_at": due, "env": [f"{name}={text}" for name, text in task.env.items()]}
+
+    def _table(self, listed: Iterable[Task]) -> None:
+        self.emit([self._row(task) for task in listed], columns=COLUMNS)
+
     def _save(self, task: Task, entry: dict[str, Any]) -> None:
         if (entry["workdir"] or "").strip() and not entry["workdir"].strip().startswith("~"):
             entry["workdir"] = str(Path(entry["workdir"].strip()).absolute())
         verb = "Changed" if task.pk else "Added"
         assumed = entries.save(task, entry, timezone.now())
-        self._report(task, verb, assumed)
+        self._report(task, verb, (*assumed, summary.place(task)) if task.is_command else assumed)
         if task.problem:
             self.note(task.problem)
         if task.enabled:
