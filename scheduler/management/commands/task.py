@@ -2,24 +2,26 @@ import json
 import os
 import sys
 from argparse import ArgumentParser, BooleanOptionalAction
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from django.core.exceptions import ValidationError
 from django.core.management.base import CommandParser
+from django.db import transaction
 from django.utils import timezone
 
 from assistant import wording
 from assistant.agent import context
 from assistant.management import base
-from scheduler import entries, summary, tasks, transfer, travel
+from scheduler import crontab_import, entries, summary, tasks, transfer, travel
 from scheduler.management.commands.run import describe
 from scheduler.models import Task
 
 TASKS = Task.objects.select_related("scope").prefetch_related("scope__grants", "scope__audience")
 COLUMNS = ("id", "title", "action", "description", "state", "next_run_at", "timezone", "streak")
+CRONTAB_COLUMNS = ("line", "title", "description", "timezone", "command")
+SYSTEM_CRONTABS = (Path("/etc/crontab"), Path("/etc/cron.d"))
 
 
 def row(task: Task) -> dict[str, Any]:
@@ -92,8 +94,15 @@ class Command(base.Command):
         shared.add_argument("pk", metavar="ID", type=base.positive)
         shared.add_argument("--reset", action="store_true", help="forget it")
         self.subcommand(self.do_export, "nightdesk task export > tasks.json")
-        load = self.subcommand(self.do_import, "nightdesk task import tasks.json")
+        load = self.subcommand(self.do_import, "crontab -l | nightdesk task import - --preview")
         load.add_argument("file", help="or - for standard input")
+        load.add_argument("--preview", "--dry-run", action="store_true", help="show them, and store nothing")
+        load.add_argument("--tz", metavar="ZONE", help="of a crontab's times; default: this machine's")
+        load.add_argument(
+            "--system",
+            action=BooleanOptionalAction,
+            help="each job names a user; default: seen from the file",
+        )
         zone = self.subcommand(self.do_zone, "nightdesk task zone move")
         zone.add_argument("choice", nargs="?", choices=["move", "keep"], type=str.lower)
 
@@ -114,7 +123,7 @@ class Command(base.Command):
 
     def do_list(self) -> None:
         """List the tasks."""
-        self._table(TASKS.order_by("pk"))
+        self.emit([self._row(task) for task in TASKS.order_by("pk")], columns=COLUMNS)
 
     def do_show(self, pk: int) -> None:
         """Show a task."""
@@ -161,17 +170,37 @@ class Command(base.Command):
         """Print every task as JSON. It holds no secret."""
         self.stdout.write(json.dumps(transfer.export(), indent=2))
 
-    def do_import(self, file: str) -> None:
-        """Add the tasks in a JSON file: all of them or, if one is bad, none."""
+    def do_import(self, file: str, preview: bool, tz: str | None, system: bool | None) -> None:
+        """Add the tasks in a JSON file (all or none), or a crontab's jobs (disabled)."""
         try:
             with sys.stdin.buffer if file == "-" else Path(file).open("rb") as source:
                 data = source.read(transfer.LARGEST_FILE + 1)
         except OSError as error:
             raise ValidationError(f"{file} cannot be read: {error.strerror}.") from error
-        made = transfer.load(data)
-        stored = TASKS.filter(pk__range=(made[0].pk, made[-1].pk)).order_by("pk") if made else ()
-        self._table(stored)
-        self.warn_if_unserved()
+        if system is None and any(map(Path(file).absolute().is_relative_to, SYSTEM_CRONTABS)):
+            system = True
+        with transaction.atomic():
+            if (text := crontab_import.text_of(data)) is not None:
+                rows, said = self._import_crontab(text, system, tz or "")
+            elif tz or system is not None:
+                raise ValidationError("--tz and --system are for crontabs, and this file is JSON.")
+            else:
+                rows, said = self._rows(transfer.load(data)), []
+            transaction.set_rollback(preview)
+        columns = COLUMNS[1:] if text is None else CRONTAB_COLUMNS
+        if preview:
+            self.emit([each | {"id": None} for each in rows], columns=columns)
+            self.note("\n".join([*said, "This was a preview, and nothing was stored."]))
+            return
+        self.emit(rows, columns=("id", *columns))
+        if text is None:
+            self.warn_if_unserved()
+        else:
+            self.note(
+                "\n".join(
+                    [*said, f"Imported {wording.counted(len(rows), 'task')}. {crontab_import.NEXT_STEP}"]
+                )
+            )
 
     def do_zone(self, choice: str | None) -> None:
         """After a change of time zone, list the tasks it concerns, or move or keep them."""
@@ -191,8 +220,21 @@ class Command(base.Command):
         due = task.next_run_at and wording.moment(task.next_run_at, task.zone)
         return row(task) | {"next_run_at": due, "env": [f"{name}={text}" for name, text in task.env.items()]}
 
-    def _table(self, listed: Iterable[Task]) -> None:
-        self.emit([self._row(task) for task in listed], columns=COLUMNS)
+    def _rows(self, made: list[Task]) -> list[dict[str, Any]]:
+        stored = TASKS.filter(pk__range=(made[0].pk, made[-1].pk)) if made else ()
+        by_id = {task.pk: task for task in stored}
+        return [self._row(by_id[task.pk]) for task in made]
+
+    def _import_crontab(
+        self, text: str, system: bool | None, zone: str
+    ) -> tuple[list[dict[str, Any]], list[str]]:
+        report = crontab_import.load(text, system=system, zone=zone)
+        if not report.taken:
+            cause = "Nothing was imported: this is no JSON array of tasks, and has no crontab job to take."
+            raise ValidationError("\n".join([cause, *report.sentences()[: transfer.MOST_FAULTS]]))
+        rows = self._rows([task for _, task in report.taken])
+        numbered = [each | {"line": line.number} for each, (line, _) in zip(rows, report.taken, strict=True)]
+        return numbered, report.sentences()
 
     def _save(self, task: Task, entry: dict[str, Any]) -> None:
         if (entry["workdir"] or "").strip() and not entry["workdir"].strip().startswith("~"):
