@@ -146,7 +146,12 @@ def observe(command: Command, *, survey: bool = False) -> Command:
 
 def observe_all() -> list[Command]:
     commands = Command.objects.select_related("launch", "environment")
-    return [observe(command) if command.is_active else command for command in commands]
+    return [observe(each) if each.is_active and not _runs_on(each) else each for each in commands]
+
+
+def _runs_on(command: Command) -> bool:
+    """The usual case, which takes no query: a keeper ends as soon as its tree has."""
+    return command.status == Status.RUNNING and bool(command.launch and trees.is_kept(command.launch))
 
 
 def advance(command: Command, *, survey: bool = False) -> None:

@@ -1,16 +1,13 @@
 """The assistant's tools for commands."""
 
-import asyncio
 import os
 import re
 import shutil
-import time
-from collections.abc import Callable
 from datetime import timedelta
 from itertools import count
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
-from django.db import connection
+from django.db.models import QuerySet
 from django.utils import timezone
 from pydantic import Field, PrivateAttr, field_validator
 
@@ -21,8 +18,7 @@ from assistant.management import terminal
 from assistant.models import Pause
 from processes import background, command_grants, environments, git, launches, output, sandbox
 from processes.models import Command, Environment, Launch
-
-T = TypeVar("T")
+from processes.polling import off_loop, until
 
 SHELL = shutil.which("bash", path=os.defpath) or "/bin/sh"
 # Of the output, in characters. Errors come last, so the end gets more.
@@ -39,23 +35,6 @@ ALLOWS = {
 }
 
 
-async def _off_loop(work: Callable[[], T]) -> T:
-    def call() -> T:
-        try:
-            return work()
-        finally:
-            connection.close()
-
-    return await asyncio.to_thread(call)
-
-
-async def _until(condition: Callable[[], bool], seconds: float = float("inf")) -> None:
-    """Looks less often as time goes on, and holds no thread in between."""
-    began = time.monotonic()
-    while not await _off_loop(condition) and (waited := time.monotonic() - began) < seconds:
-        await asyncio.sleep(min(0.01 + waited / 10, 0.5))
-
-
 def _printed(launch: Launch | None) -> str:
     text = vault.redact(output.plain(output.read(launch))).strip("\n") if launch else ""
     if len(text) > HEAD + TAIL:
@@ -64,9 +43,12 @@ def _printed(launch: Launch | None) -> str:
     return text or "[No output.]"
 
 
+def _started_in(job: Job) -> QuerySet[Command]:
+    return Command.objects.filter(conversation=job.run.conversation_id)
+
+
 def _own(job: Job) -> list[Command]:
-    commands = Command.objects.filter(conversation=job.run.conversation_id)
-    return [background.observe(command, survey=True) for command in commands]
+    return [background.observe(command, survey=True) for command in _started_in(job)]
 
 
 def _standing(command: Command) -> str:
@@ -174,10 +156,10 @@ class RunCommand(Tool):
 
     async def perform(self, job: Job) -> str:
         if self.background:
-            await _until(self._has_settled, START_SECONDS)
-            return await _off_loop(self._start_report)
-        await _until(lambda: not launches.observe(self._launch).is_open)
-        return await _off_loop(self._result)
+            await until(self._has_settled, START_SECONDS)
+            return await off_loop(self._start_report)
+        await until(lambda: not launches.observe(self._launch).is_open)
+        return await off_loop(self._result)
 
     def _has_settled(self) -> bool:
         command = background.observe(self._started, survey=True)
@@ -214,23 +196,24 @@ class ManageCommand(Tool):
 
     @classmethod
     def is_offered(cls, job: Job) -> bool:
-        return "background" in job.grants
+        # One that was started on an approval alone must be stoppable too.
+        return "background" in job.grants or _started_in(job).exists()
 
     async def perform(self, job: Job) -> str:
-        own = await _off_loop(lambda: _own(job))
+        own = await off_loop(lambda: _own(job))
         if self.action == "status" and not self.command:
-            lines = await _off_loop(lambda: "\n".join(map(_standing, own)))
+            lines = await off_loop(lambda: "\n".join(map(_standing, own)))
             return lines or "You have started no background command."
         command = next((each for each in own if each.name.lower() == self.command.strip().lower()), None)
         if not command:
             names = ", ".join(each.name for each in own) or "none"
             raise ToolError(f"You started no background command named “{self.command}”. Yours: {names}.")
         if self.action == "logs":
-            return await _off_loop(lambda: _printed(command.launch))
+            return await off_loop(lambda: _printed(command.launch))
         if self.action == "stop" and command.is_active:
             # No intent, since a second stop does nothing.
-            await _off_loop(lambda: background.stop(command))
-            await _until(lambda: not background.observe(command).is_active, command.grace + START_SECONDS)
+            await off_loop(lambda: background.stop(command))
+            await until(lambda: not background.observe(command).is_active, command.grace + START_SECONDS)
             if command.status != Command.Status.STOPPED:
-                raise ToolError(await _off_loop(lambda: _standing(command)))
-        return await _off_loop(lambda: _standing(command))
+                raise ToolError(await off_loop(lambda: _standing(command)))
+        return await off_loop(lambda: _standing(command))

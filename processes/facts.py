@@ -10,7 +10,7 @@ import psutil
 from django.template.defaultfilters import filesizeformat
 from django.utils import timezone
 
-from assistant import wording
+from assistant import vault, wording
 from processes import output, ports, probes, trees
 from processes.models import Command, Launch
 
@@ -56,13 +56,13 @@ def _output(launch: Launch | None) -> Fact:
 
 
 def _process(command: Command, members: list[psutil.Process]) -> Fact:
-    launch, seconds = command.launch, 0.0
+    launch, seconds, redact = command.launch, 0.0, vault.redactor()
     tree: list[dict[str, Any]] = []
     depths: dict[int, int] = {}
     for process in members:
         with suppress(psutil.Error), process.oneshot():
             depth = depths[process.pid] = depths.get(process.ppid(), -1) + 1
-            line, memory = trees.line_of(process), process.memory_info().rss
+            line, memory = trees.line_of(process, redact), process.memory_info().rss
             tree.append({"pid": process.pid, "depth": depth, "memory": memory, "command": line})
             seconds += sum(process.cpu_times()[:4])  # with the children that it has collected
     if not (tree and launch and launch.started_at):

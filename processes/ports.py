@@ -13,7 +13,7 @@ from typing import Any
 import psutil
 from django.utils.text import Truncator
 
-from assistant import wording
+from assistant import vault, wording
 from assistant.errors import Failed
 from assistant.models import Heartbeat
 from assistant.runtime import heartbeats
@@ -62,13 +62,13 @@ def listeners(only: int | None = None) -> list[Listener]:
         if only in (None, port):
             addresses[port, pid].add(address)
     found = [Listener(port, sorted(each), pid) for (port, pid), each in addresses.items()]
-    ours = _ours() if found else {}
+    ours, redact = _ours() if found else {}, vault.redactor()
     for listener in found:
         if listener.pid:
             listener.owner, listener.command = ours.get(listener.pid, ("", None))
             with suppress(psutil.Error):
                 process = psutil.Process(listener.pid)
-                listener.line, listener.user = trees.line_of(process), process.username()
+                listener.line, listener.user = trees.line_of(process, redact), process.username()
     return sorted(found, key=lambda listener: (listener.port, listener.pid or 0))
 
 

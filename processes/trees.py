@@ -5,15 +5,19 @@ from contextlib import suppress
 
 import psutil
 
-from assistant import vault
+from assistant.redaction import Redactor
 from processes import keeper
 from processes.models import Launch
 
 
+def is_kept(launch: Launch) -> bool:
+    """While its pipe has a reader the keeper lives, so its pid is still its own."""
+    return keeper.poke(launch.folder / keeper.CONTROL, b"")
+
+
 def members(launch: Launch) -> list[psutil.Process]:
     """The live descendants of a launch's keeper, each followed by its own."""
-    # While its pipe has a reader the keeper lives, so its pid is still its own.
-    if launch.keeper_pid and keeper.poke(launch.folder / keeper.CONTROL, b""):
+    if launch.keeper_pid and is_kept(launch):
         with suppress(psutil.Error):
             return _in_tree_order(psutil.Process(launch.keeper_pid))
     return []
@@ -45,10 +49,12 @@ def _lives(process: psutil.Process) -> bool:
     return False
 
 
-def line_of(process: psutil.Process) -> str:
+def line_of(process: psutil.Process, redact: Redactor) -> str:
     with suppress(psutil.Error):
         words = process.cmdline() or [process.name()]
+        if process.name() == "bwrap":  # Its arguments are a long list of mounts.
+            return "bwrap (the sandbox)"
         # Redacted before it is quoted or cut, either of which could disguise a secret.
-        words = list(map(vault.redactor(), words))
+        words = list(map(redact, words))
         return (words[0] if len(words) == 1 else shlex.join(words))[:500]
     return ""

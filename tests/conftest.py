@@ -4,6 +4,7 @@ import pytest
 
 from assistant import profiles
 from assistant.models import Profile
+from tests.support.commands import bench, stop_keepers  # noqa: F401
 from tests.support.desk import Desk
 from tests.support.downloads import depot, files  # noqa: F401
 from tests.support.model_server import ModelServer
@@ -62,6 +63,7 @@ def new_site(migrated_home, tmp_path_factory):
     yield make
     for each in sites:
         each.close()
+        stop_keepers(each.home)
         if each.server:
             print(each.output)  # pytest shows it if the test failed.
 

@@ -20,7 +20,14 @@ Status = Download.Status
 
 @transaction.atomic
 def add(
-    url: str, to: str, *, sha256: str = "", header: str = "", replace: bool = False, call: Call | None = None
+    url: str,
+    to: str,
+    *,
+    sha256: str = "",
+    header: str = "",
+    replace: bool = False,
+    call: Call | None = None,
+    background: bool = False,
 ) -> Download:
     """Queue a download. `to` is a file, or a folder in which the server names it."""
     errors: dict[str, ValidationError] = {}
@@ -37,6 +44,7 @@ def add(
         sha256=read("sha256", inputs.checksum, sha256, ""),
         header=read("header", inputs.header, header, ""),
         replace=replace,
+        background=background,
     )
     download.folder, download.name = read("to", inputs.destination, to, ("", ""))
     if download.name and (obstacle := _obstacle(download)):
@@ -125,6 +133,6 @@ def verify(download: Download) -> str:
 
 
 def on_run_ended(run: Run, **_: Any) -> None:
-    """A run that was cancelled or timed out takes its download along."""
-    for download in Download.objects.open().filter(run=run).select_for_update():
+    """A run that was cancelled or timed out takes along the download that it was waiting for."""
+    for download in Download.objects.open().filter(run=run, background=False).select_for_update():
         cancel(download)

@@ -45,13 +45,13 @@ def end(download: Download, status: Status, *, error: str = "", **fields: Any) -
     error = vault.redact(error)
     if not record(download, **RELEASED, status=status, error=error, finished_at=timezone.now(), **fields):
         return False
-    # A run reports on its own downloads, and may have been told to keep quiet.
-    if not download.by_assistant:
-        main = Conversation.objects.main()
+    # A run reports on the downloads that it waits for, and may have been told to keep quiet.
+    if download.background or not download.by_assistant:
+        source = download.run.conversation if download.run else Conversation.objects.main()
         if error:
-            notices.post(main, f"Download {download.pk} failed: {download}", error, tone=Message.Tone.BAD)
+            notices.post(source, f"Download {download.pk} failed: {download}", error, tone=Message.Tone.BAD)
         else:
             # Indented, so that Markdown leaves the path as it is.
             text = f"{wording.proof(download)}\n\n    {download.path}"
-            notices.post(main, f"Downloaded {download}", text, tone=Message.Tone.GOOD)
+            notices.post(source, f"Downloaded {download}", text, tone=Message.Tone.GOOD)
     return True

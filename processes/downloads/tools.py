@@ -1,15 +1,16 @@
-"""The download tool."""
+"""The assistant's tools for downloads."""
 
-import asyncio
+from typing import Literal
 
-from django.db import connection
+from pydantic import Field
 
 from assistant.agent import workdir
 from assistant.agent.tool import Job, Tool, ToolError
 from processes.downloads import actions, wording
 from processes.models import Download
+from processes.polling import off_loop, until
 
-LOOK_SECONDS = 0.25
+MOST_LISTED = 20
 
 
 class DownloadFile(Tool):
@@ -19,15 +20,16 @@ class DownloadFile(Tool):
     url: str
     path: str
     sha256: str | None = None
+    background: bool | None = Field(None, description="Do not wait")
 
     @classmethod
     def is_offered(cls, job: Job) -> bool:
         return "download" in job.grants
 
-    def apply(self, job: Job) -> None:
+    def apply(self, job: Job) -> str | None:
         # After a crash the call finds its download, and only goes on waiting.
         if Download.objects.filter(call=job.call).exists():
-            return
+            return None
         root, path = workdir.root(job.run), workdir.locate(job.run, self.path.strip())
         # Git runs what its own folder names.
         if ".git" in map(str.casefold, path.relative_to(root).parts):
@@ -35,11 +37,17 @@ class DownloadFile(Tool):
         if path.is_file():
             raise ToolError(f"{self.path} already exists, and a download replaces nothing. Use another path.")
         to = f"{path}/" if path == root or self.path.endswith("/") else str(path)
-        actions.add(self.url, to, sha256=self.sha256 or "", call=job.call)
+        background = bool(self.background)
+        download = actions.add(self.url, to, sha256=self.sha256 or "", call=job.call, background=background)
+        if background:
+            return (
+                f"Download {download.pk} is queued, and there is no file yet. The user is told when it ends."
+            )
+        return None
 
     async def perform(self, job: Job) -> str:
-        while (download := await asyncio.to_thread(_look, job)) and download.is_open:
-            await asyncio.sleep(LOOK_SECONDS)
+        await until(lambda: not Download.objects.open().filter(call=job.call).exists())
+        download = await off_loop(Download.objects.filter(call=job.call).first)
         if not download or download.status == Download.Status.CANCELLED:
             raise ToolError("The user cancelled the download, so there is no file.")
         if download.status == Download.Status.FAILED:
@@ -47,8 +55,35 @@ class DownloadFile(Tool):
         return f"Downloaded to {download.path}. {wording.proof(download)}"
 
 
-def _look(job: Job) -> Download | None:
-    try:
-        return Download.objects.filter(call=job.call).first()
-    finally:
-        connection.close()
+class ManageDownload(Tool):
+    """Check or cancel a download that you started. With no id, list the latest."""
+
+    name = "manage_download"
+    action: Literal["status", "cancel"]
+    id: int | None = Field(None, lt=2**31)
+
+    @classmethod
+    def is_offered(cls, job: Job) -> bool:
+        return DownloadFile.is_offered(job)
+
+    def apply(self, job: Job) -> str:
+        own = Download.objects.filter(run__conversation=job.run.conversation_id).select_related("owner")
+        if self.action == "status" and not self.id:
+            lines = map(_standing, own.order_by("-pk")[:MOST_LISTED])
+            return "\n".join(lines) or "You have started no download."
+        if not (download := own.filter(pk=self.id or 0).first()):
+            raise ToolError(
+                "You started no download with that id. Ask for the status with none to list them."
+            )
+        if self.action == "cancel":
+            actions.cancel(download)
+        return _standing(download)
+
+
+def _standing(download: Download) -> str:
+    if download.status == Download.Status.COMPLETED:
+        detail = f"{wording.proof(download)} The file is {download.on_disk}."
+    else:
+        detail = wording.progress(download)
+    parts = f"Download {download.pk}, to {download.path}: {download.observed_status}.", detail, download.error
+    return " ".join(filter(None, parts))

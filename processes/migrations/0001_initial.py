@@ -122,6 +122,7 @@ class Migration(migrations.Migration):
                 ("header", models.TextField(blank=True)),
                 ("replace", models.BooleanField(default=False)),
                 ("by_assistant", models.BooleanField(default=False)),
+                ("background", models.BooleanField(default=False)),
                 (
                     "status",
                     models.CharField(

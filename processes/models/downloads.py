@@ -49,6 +49,7 @@ class Download(models.Model):
     by_assistant = models.BooleanField(default=False)
     run = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="downloads")
     call = models.OneToOneField(Call, models.SET_NULL, null=True, related_name="+")
+    background = models.BooleanField(default=False)  # Its run does not wait for it, and may end first.
 
     # Where it stands.
     status = models.CharField(max_length=12, choices=Status, default=Status.QUEUED, db_index=True)

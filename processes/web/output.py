@@ -22,6 +22,7 @@ from processes.models import Launch
 
 SHOWN_BYTES = 32_000
 SHOWN_LINES = 500
+LONGEST_SEARCH = 500
 
 
 def _classes(style: Style) -> str:
@@ -49,7 +50,7 @@ def coloured(text: str) -> SafeString:
     return SafeString("".join(parts))
 
 
-def pieces(launch: Launch) -> Iterator[Piece]:
+def pieces(launch: Launch, words: str = "") -> Iterator[Piece]:
     summary = output.summary(launch)
     lines = output.read(launch, SHOWN_BYTES).removesuffix("\n").split("\n")
     text = "\n".join(lines[-SHOWN_LINES:])
@@ -62,19 +63,19 @@ def pieces(launch: Launch) -> Iterator[Piece]:
         "html": coloured(text) if text else "",
         "is_part": summary.size > SHOWN_BYTES or len(lines) > SHOWN_LINES,
     }
-    yield Piece("output-tools", "processes/output_tools.html", {"launch": launch})
+    yield Piece("output-tools", "processes/output_tools.html", {"launch": launch, "words": words})
     yield Piece("output", "processes/output.html", context)
     yield Piece("output-note", "processes/output_note.html", context)
 
 
 @live.page
-def page_pieces(pk: int) -> Iterator[Piece]:
-    yield from pieces(get_object_or_404(Launch, pk=pk))
+def page_pieces(pk: int, words: str) -> Iterator[Piece]:
+    yield from pieces(get_object_or_404(Launch, pk=pk), words)
 
 
 def page(request: HttpRequest, pk: int) -> HttpResponse:
     launch = get_object_or_404(Launch, pk=pk)
-    words = request.GET.get("q", "").strip()
+    words = request.GET.get("q", "").strip()[:LONGEST_SEARCH]
     count, matches = output.search(launch, words) if words else (0, [])
     context = {
         "launch": launch,
@@ -83,7 +84,7 @@ def page(request: HttpRequest, pk: int) -> HttpResponse:
         "count": count,
         "matches": matches,
     }
-    return live.render(request, "processes/output_page.html", page_pieces, context, pk=pk)
+    return live.render(request, "processes/output_page.html", page_pieces, context, pk=pk, words=words)
 
 
 def download(request: HttpRequest, pk: int) -> HttpResponse:

@@ -81,3 +81,27 @@ def test_a_redirect_to_a_local_server_that_is_not_allowed_is_refused(ask, files)
         files.redirects(other.url)
         call = ask(["download", f"web:127.0.0.1:{files.server_port}"])
     assert (call.result.count("Refused"), len(files.requests), other.requests) == (1, 1, [])
+
+
+def test_a_background_download_outlives_its_run_and_gives_notice(desk, model, depot):
+    model.calls("download_file", url=depot.files.url, path="file.bin", background=True)
+    scope = desk.run(allow=LOCAL).conversation
+    assert ("no file yet" in Call.objects.get().result, Download.objects.get().status) == (True, "queued")
+    queue.work()
+    assert (depot.file.read_bytes(), desk.notices()[0].heading) == (BODY, "Downloaded file.bin")
+    model.calls("manage_download", action="status")
+    desk.run(conversation=scope)
+    assert "completed. 1,000 bytes arrived" in Call.objects.latest("pk").result
+
+
+def test_a_run_sees_and_cancels_only_its_own_downloads(desk, model, depot):
+    theirs = depot.add()
+    model.calls("download_file", url=depot.files.url, path="mine.bin", background=True)
+    for pk in (theirs.pk, theirs.pk + 1, theirs.pk + 1):
+        model.calls("manage_download", action="cancel", id=pk)
+    model.calls("manage_download", action="status")
+    desk.run(allow=LOCAL)
+    _, refused, cancelled, again, listed = Call.objects.order_by("pk")
+    assert (refused.state, cancelled.state, again.state) == ("failed", "done", "failed")
+    assert listed.result == f"Download {theirs.pk + 1}, to {desk.workdir}/mine.bin: cancelled."
+    assert Download.objects.get(pk=theirs.pk).status == "queued"

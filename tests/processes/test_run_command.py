@@ -7,11 +7,12 @@ import psutil
 import pytest
 from django.core.exceptions import ValidationError
 
-from assistant import runs, vault
+from assistant import pauses, runs, vault
 from assistant.agent import grants
-from assistant.models import Call, Run
+from assistant.chat import conversations
+from assistant.models import Call, Conversation, Run
 from processes import sandbox
-from processes.models import Launch
+from processes.models import Command, Launch
 from tests.support.waiting import wait_for
 
 pytestmark = pytest.mark.skipif(not sandbox.works(), reason=sandbox.problem())
@@ -244,3 +245,14 @@ def test_a_background_command_is_started_seen_and_stopped_by_its_own_task_alone(
     finally:
         for each in site.json("process", "list"):
             site.cli("process", "stop", each["name"])
+
+
+def test_a_background_command_started_on_an_approval_can_be_stopped_and_outlives_its_chat(desk, model, bench):
+    chat = Conversation.objects.create(title="Preview")
+    model.calls("run_command", command="sleep 600", background=True)
+    pauses.approve(desk.chat("Go.", chat).pauses.get())
+    with desk.working():
+        command = bench.until(wait_for(lambda: Command.objects.first()), "running")
+    assert "manage_command" in model.requests[-1].tools
+    conversations.delete(chat)
+    assert (bench.look(command).status, command.started_by.startswith("Run ")) == ("running", True)

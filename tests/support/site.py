@@ -36,11 +36,19 @@ class Site:
         self.server = self.url = self.log = None
         self.port = 0
         self.seen = set()
+        self.prefix = []  # goes before each command line
 
     def start(self, *arguments, **settings):
         """Start `serve`, on the same port as last time, and wait until it is up."""
         launcher = [sys.executable, "-m", "tests.support.launch", json.dumps(settings)]
-        command = [*(launcher if settings else MANAGE), "serve", "--port", str(self.port), *arguments]
+        command = [
+            *self.prefix,
+            *(launcher if settings else MANAGE),
+            "serve",
+            "--port",
+            str(self.port),
+            *arguments,
+        ]
         # Beside the data folder, under a name of its own, since two sites may share that folder.
         with tempfile.NamedTemporaryFile(dir=self.home.parent, suffix=".log", delete=False) as log:
             self.log = Path(log.name)
@@ -95,7 +103,7 @@ class Site:
             self.server.wait(20)
 
     def cli(self, *arguments, stdin=""):
-        command = [*MANAGE, *map(str, arguments)]
+        command = [*self.prefix, *MANAGE, *map(str, arguments)]
         done = subprocess.run(command, env=self.env, input=stdin, capture_output=True, text=True, timeout=90)
         return Outcome(done.returncode, done.stdout, done.stderr)
 
