@@ -44,7 +44,7 @@ def _begin(run: Run) -> None:
         _start(run, Role.COMMAND)
 
 
-def _start(run: Run, role: Role) -> None:
+def _start(run: Run, role: Stage.Role) -> None:
     if (stage := stages.start(run, role)).passed is False:
         runs.end(run, Status.FAILED, error=stage.evidence)
 
@@ -84,11 +84,13 @@ def on_run_ended(run: Run, **_: object) -> None:
 
 
 def _after_gate(run: Run, stage: Stage, launch: Launch) -> None:
+    printed = output.tail(launch, stages.EVIDENCE_BYTES).strip()
+    # A sandbox that cannot be set up exits with the same status.
+    broke = launch.timed_out or launch.stop_asked or printed.startswith(("bwrap: ", "proot error: "))
     if stage.passed:
         runs.log(run, Event.Kind.STATUS, "The gate command found work to do.")
         _begin(run)
-    elif launch.exit_code == NOTHING_TO_DO and not (launch.timed_out or launch.stop_asked):
-        printed = stage.evidence.partition("\n")[2]
+    elif launch.exit_code == NOTHING_TO_DO and not broke:
         runs.end(run, Status.SKIPPED, error=f"The gate command found nothing to do.\n{printed}".strip())
     else:
         runs.end(run, Status.FAILED, error=stage.evidence)

@@ -87,12 +87,20 @@ def record_end(stage: Stage, launch: Launch) -> None:
         settle(stage, passed, printed)
         return
     ending = "It exited with status 0." if passed else launch.error or "It was stopped."
+    if launch.exit_code and (withheld := _withheld(launch)):
+        ending += f" It ran without the {' or '.join(withheld)} grant."
     if stage.role == Role.COMMAND:
         settle(stage, passed, ending)
     elif stage.role == Role.GATE:
         settle(stage, passed, f"{_name(stage)} ended. {ending}\n{printed}")
     else:
         settle(stage, passed, f"{_name(stage)} {'passed' if passed else 'failed'}. {ending}\n{printed}")
+
+
+def _withheld(launch: Launch) -> list[str]:
+    fields = launch.environment_fields
+    had = {"write": fields["folders"], "network": fields["network"]} if launch.has_own_sandbox else {}
+    return [name for name, given in had.items() if not given]
 
 
 def settle(stage: Stage, passed: bool, evidence: str) -> None:

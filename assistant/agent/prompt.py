@@ -86,7 +86,7 @@ def messages(job: Job, past: context.Context, steps: Sequence[Step], now: dateti
         ending = (f"\n\n{redact(step.objection)}" if step.objection else "") + stamp
         if returns:
             returns[-1].content = f"{returns[-1].content}{ending}"
-        answer = ModelRequest(returns or [UserPromptPart(ending.lstrip())])
+        answer = ModelRequest(returns) if returns else ModelRequest([UserPromptPart(ending.lstrip())])
         history += [*ModelMessagesTypeAdapter.validate_python([step.response]), answer]
     return history
 

@@ -1,11 +1,12 @@
 from django.urls import path
 
-from scheduler.web.views import editing, listing, overview, reminders, task
+from scheduler.web.views import crontabs, editing, listing, overview, reminders, task
 
 urlpatterns = [
     path("tasks/", listing.listing, name="tasks"),
     path("tasks/export/", listing.export, name="task-export"),
     path("tasks/import/", listing.load, name="task-import"),
+    path("tasks/import/crontab/", crontabs.page, name="task-crontab"),
     path("tasks/new/", editing.edit, name="task-new"),
     path("tasks/preview/", editing.preview, name="task-preview"),
     path("tasks/first/", overview.first_task, name="task-first"),

@@ -61,6 +61,7 @@ def test_a_run_that_declares_failure_is_not_checked(model, once):
 def test_the_check_command_has_no_more_than_the_tasks_own_grants(desk, once):
     run = once(check="touch mark")
     assert (run.status, "Read-only" in run.error, (desk.workdir / "mark").exists()) == ("failed", True, False)
+    assert "without the write or network grant" in run.error
     assert once(check="touch mark", allow=["write"]).assurance == "verified"
 
 

@@ -11,10 +11,10 @@ from assistant import wording
 from assistant.web import live
 from assistant.web.actions import explain
 from assistant.web.live import Piece
-from scheduler import transfer
+from scheduler import crontab_import, transfer
 from scheduler.models import Task
 from scheduler.web import outcomes
-from scheduler.web.views import overview
+from scheduler.web.views import crontabs, overview
 
 PAGE = 30
 
@@ -41,8 +41,11 @@ def export(request: HttpRequest) -> HttpResponse:
 def load(request: HttpRequest) -> HttpResponse:
     problem = "Choose a file to import." if request.method == "POST" else ""
     if upload := request.FILES.get("file"):
+        data = upload.read(transfer.LARGEST_FILE + 1)
+        if (text := crontab_import.text_of(data)) is not None:
+            return crontabs.show(request, {"text": text[: crontab_import.LARGEST_FILE + 1]})
         try:
-            made = transfer.load(upload.read(transfer.LARGEST_FILE + 1))
+            made = transfer.load(data)
         except ValidationError as error:
             problem = explain(error)
         else:
