@@ -8,3 +8,4 @@ class AssistantConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("assistant.chat.turns")  # It connects a signal receiver.
+        import_module("assistant.chat.wiring")

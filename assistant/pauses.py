@@ -133,5 +133,6 @@ def _settle(pause: Pause, status: Pause.Status, text: str) -> None:
     if not won:
         raise _too_late(pause)
     runs.log(run, Event.Kind.ANSWER, f"{status.label}: {text}" if text else f"{status.label}.")
+    wakeups.after_commit(wakeups.OUTBOX)  # Its card may be open in Telegram too.
     if not run.pauses.filter(status=Pause.Status.OPEN).exists():
         runs.requeue(run)

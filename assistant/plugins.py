@@ -36,12 +36,16 @@ navigation: list[tuple[str, str, str]] = []
 notice_controls: list[Callable[[Message], str]] = []
 # What those read of a message, for `select_related`, so that they need no query of their own.
 notice_relations: list[str] = []
+# A reminder's buttons in a messenger: a short label, and what it does to the reminder's run.
+reminder_buttons: dict[str, Callable[[Run], object]] = {}
 
 # Both are sent inside the transaction that made the change.
 run_ended = Signal()  # with `run`
 setup_changed = Signal()  # a profile or a secret was saved, removed or rejected
 # Sent every few seconds, once dead workers have lost their leases, so that their work can be taken up.
 sweeping = Signal()
+# Sent when a clock has started or woken, and has fired what was due. The heartbeats still show the gap.
+clock_returned = Signal()
 
 
 def sponsor_of(conversation: Conversation) -> Sponsor | None:

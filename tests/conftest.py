@@ -9,6 +9,7 @@ from tests.support.desk import Desk
 from tests.support.downloads import depot, files  # noqa: F401
 from tests.support.model_server import ModelServer
 from tests.support.no_skips import pytest_sessionfinish  # noqa: F401
+from tests.support.outside import bot_api, hook, telegram, unpaired  # noqa: F401
 from tests.support.pages import owner  # noqa: F401
 from tests.support.site import Site
 from tests.support.smtp_server import smtp  # noqa: F401

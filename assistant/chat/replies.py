@@ -23,12 +23,17 @@ def waiting_in(conversation: Conversation) -> PauseQuerySet:
     return Pause.objects.open().filter(messages__conversation=conversation).select_related("run")
 
 
+def word_of(text: str) -> str:
+    """The text as YES and NO spell it."""
+    return " ".join(text.casefold().replace(",", " ").split()).rstrip(".!")
+
+
 def send(
     conversation: Conversation, text: str, zone: str, shown: Sequence[Pause], *, may_approve: bool
 ) -> Pause | Run:
     """Route text by the pauses that were `shown` when typing began. Returns what it settled or started."""
     text = turns.clean(text)
-    word = " ".join(text.casefold().replace(",", " ").split()).rstrip(".!")
+    word = word_of(text)
     settles_approval = may_approve and word in YES | NO
     candidates = [
         pause

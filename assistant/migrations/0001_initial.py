@@ -1,3 +1,5 @@
+import uuid
+
 import django.db.models.deletion
 import django.db.models.functions.text
 import django.utils.timezone
@@ -60,6 +62,33 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Outage",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("began_at", models.DateTimeField(unique=True)),
+                ("ended_at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="QuietHours",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("start", models.TimeField()),
+                ("end", models.TimeField()),
+                ("zone", models.CharField(max_length=64)),
+            ],
+        ),
+        migrations.CreateModel(
             name="SignInLink",
             fields=[
                 (
@@ -100,6 +129,39 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Destination",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=64)),
+                ("service", models.CharField(max_length=100)),
+                ("follows_main", models.BooleanField(default=True)),
+                ("rests_until", models.DateTimeField(null=True)),
+                (
+                    "scopes",
+                    models.ManyToManyField(
+                        blank=True, related_name="destinations", to="assistant.conversation"
+                    ),
+                ),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="assistant.heartbeat",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
+        ),
+        migrations.CreateModel(
             name="Grant",
             fields=[
                 (
@@ -121,6 +183,42 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["name"],
             },
+        ),
+        migrations.CreateModel(
+            name="Bot",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("api_url", models.CharField(max_length=500)),
+                ("username", models.CharField(max_length=100)),
+                ("zone", models.CharField(max_length=64)),
+                ("chat_id", models.BigIntegerField(null=True)),
+                ("chat_name", models.CharField(blank=True, max_length=200)),
+                ("code_digest", models.CharField(blank=True, max_length=64)),
+                ("code_expires_at", models.DateTimeField(null=True)),
+                ("problem", models.TextField(blank=True)),
+                (
+                    "destination",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="bot",
+                        to="assistant.destination",
+                    ),
+                ),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="assistant.heartbeat",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Run",
@@ -280,6 +378,7 @@ class Migration(migrations.Migration):
                 ("answer", models.TextField(blank=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("expires_at", models.DateTimeField()),
+                ("recall_at", models.DateTimeField(null=True)),
                 ("settled_at", models.DateTimeField(null=True)),
                 (
                     "call",
@@ -402,6 +501,120 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Delivery",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("heading", models.CharField(blank=True, max_length=400)),
+                ("text", models.TextField(blank=True)),
+                (
+                    "tone",
+                    models.CharField(
+                        choices=[("plain", "Plain"), ("good", "Good"), ("bad", "Bad")],
+                        default="plain",
+                        max_length=8,
+                    ),
+                ),
+                ("can_wait", models.BooleanField(default=False)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("pending", "Pending"),
+                            ("sent", "Sent"),
+                            ("failed", "Failed"),
+                            ("withdrawn", "Withdrawn"),
+                        ],
+                        db_index=True,
+                        default="pending",
+                        max_length=12,
+                    ),
+                ),
+                ("attempts", models.PositiveIntegerField(default=0)),
+                ("retry_at", models.DateTimeField(null=True)),
+                ("error", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("sent_at", models.DateTimeField(null=True)),
+                ("key", models.UUIDField(default=uuid.uuid4, unique=True)),
+                ("message_id", models.BigIntegerField(db_index=True, null=True)),
+                ("is_open", models.BooleanField(db_index=True, default=False)),
+                ("offer", models.JSONField(default=dict)),
+                (
+                    "closes",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="assistant.delivery",
+                    ),
+                ),
+                (
+                    "destination",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="deliveries",
+                        to="assistant.destination",
+                    ),
+                ),
+                (
+                    "pause",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="deliveries",
+                        to="assistant.pause",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="deliveries",
+                        to="assistant.run",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "deliveries",
+                "ordering": ["pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="BotUpdate",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("number", models.BigIntegerField()),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "bot",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="updates",
+                        to="assistant.bot",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="assistant.run",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Secret",
             fields=[
                 (
@@ -461,6 +674,34 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["pk"],
             },
+        ),
+        migrations.CreateModel(
+            name="Monitor",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("host", models.CharField(max_length=255)),
+                ("called_at", models.DateTimeField(null=True)),
+                ("answered_at", models.DateTimeField(null=True)),
+                ("error", models.TextField(blank=True)),
+                (
+                    "secret",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="assistant.secret"
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="destination",
+            name="secret",
+            field=models.OneToOneField(
+                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="assistant.secret"
+            ),
         ),
         migrations.CreateModel(
             name="Step",
@@ -532,11 +773,21 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(fields=("run", "seq"), name="event_order"),
         ),
         migrations.AddConstraint(
+            model_name="botupdate",
+            constraint=models.UniqueConstraint(fields=("bot", "number"), name="an_update_acts_once"),
+        ),
+        migrations.AddConstraint(
             model_name="profile",
             constraint=models.UniqueConstraint(
                 django.db.models.functions.text.Lower("name"),
                 name="one_profile_per_name",
                 violation_error_message="A profile with that name exists already.",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="destination",
+            constraint=models.UniqueConstraint(
+                django.db.models.functions.text.Lower("name"), name="one_destination_per_name"
             ),
         ),
     ]

@@ -44,6 +44,7 @@ class Pause(models.Model):
     answer = models.TextField(blank=True)
     created_at = models.DateTimeField(default=timezone.now)
     expires_at = models.DateTimeField()
+    recall_at = models.DateTimeField(null=True)  # cleared when the user has been asked again
     settled_at = models.DateTimeField(null=True)
 
     objects = PauseQuerySet.as_manager()

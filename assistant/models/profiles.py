@@ -4,8 +4,8 @@ from django.db.models.functions import Lower
 
 class SecretQuerySet(models.QuerySet["Secret"]):
     def named(self) -> "SecretQuerySet":
-        """The user's own secrets. No run can ask for a profile's key."""
-        return self.exclude(name__startswith=Secret.PROFILE_PREFIX)
+        """The user's own secrets. No run can ask for a profile's key or a destination's URL."""
+        return self.exclude(name__contains="/")
 
 
 class Secret(models.Model):

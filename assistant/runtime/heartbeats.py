@@ -9,6 +9,7 @@ import psutil
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 
+from assistant import plugins
 from assistant.models import Heartbeat
 from assistant.runtime import wakeups
 
@@ -38,6 +39,8 @@ class Pulse:
         """Renew the heartbeat if that is due. By the wall clock, so that it is due after a sleep."""
         if abs(time.time() - self.last) < BEAT_SECONDS:
             return False
+        if self.row.role == CLOCK and abs(time.time() - self.last) > LEASE.total_seconds():
+            plugins.clock_returned.send(Heartbeat)
         self.row.host, self.row.seen_at = socket.gethostname(), Now()
         self.row.save()
         self.last = time.time()

@@ -2,6 +2,8 @@ from django.core.management import call_command
 from django.utils import timezone
 from django_q.models import Schedule
 
+from assistant.chat.delivery import outbox
+from assistant.chat.telegram import poller
 from assistant.models import SignInLink
 
 
@@ -14,4 +16,6 @@ def plan() -> None:
 
 def tidy() -> None:
     call_command("clearsessions")
+    outbox.prune()
+    poller.prune()
     SignInLink.objects.filter(expires_at__lt=timezone.now()).delete()

@@ -14,6 +14,7 @@ from django.conf import settings
 from django.db import transaction
 
 CLOCK = "clock"
+OUTBOX = "outbox"
 PAGES = "pages"
 RUNNER = "runner"
 SLOW_POLL = 5.0

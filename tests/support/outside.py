@@ -1,0 +1,44 @@
+"""Fixtures for what lies outside Nightdesk: a webhook and a Telegram bot."""
+
+import pytest
+
+from assistant.chat.delivery import dispatcher, queue
+from assistant.chat.telegram import poller
+from assistant.models import Destination
+from assistant.runtime import wakeups
+from tests.support.bot_server import TOKEN, BotServer
+from tests.support.waiting import wait_for
+from tests.support.webhook_server import WebhookServer
+
+
+@pytest.fixture
+def hook():
+    with WebhookServer() as server:
+        yield server
+
+
+@pytest.fixture
+def bot_api():
+    with BotServer() as server:
+        yield server
+
+
+@pytest.fixture
+def unpaired(desk, bot_api, monkeypatch):
+    """The scripted Bot API, which the real dispatcher is polling. `code` pairs it."""
+    monkeypatch.setattr(poller, "WAITS", (0.01,))
+    monkeypatch.setattr(poller, "SHORTEST_EMPTY_POLL", 0.01)
+    connected = desk.cli("telegram", "connect", "--api-url", bot_api.url, "--json", stdin=f" {TOKEN}\r\n")
+    bot_api.code = connected.json["code"]
+    thread = queue.in_thread("outbox", dispatcher.serve)
+    yield bot_api
+    Destination.objects.all().delete()
+    bot_api.hang_up()
+    wait_for(lambda: not (wakeups.send(wakeups.OUTBOX) or thread.is_alive()))
+
+
+@pytest.fixture
+def telegram(unpaired):
+    unpaired.says(f"/start {unpaired.code}")
+    unpaired.shown("Paired.")
+    return unpaired
