@@ -9,6 +9,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from assistant import zones
+from assistant.chat.delivery import destinations
 from assistant.models import Conversation
 from processes import definitions
 from scheduler import phrases, recipes, spans, tasks
@@ -101,6 +102,7 @@ READERS: dict[str, Callable[[object], Any]] = FIELDS | {
     "command": _text,
     "allow": _texts,
     "conversation": _texts,
+    "deliver": _texts,
     "enabled": _flag,
 }
 ASSISTANT_ONLY = ("profile", "model", "workdir", "shared_context", "allow", "needs_network", "needs_power")
@@ -158,7 +160,8 @@ def save(task: Task, entry: Entry, now: datetime | None = None) -> tuple[str, ..
     audience = (
         [find_conversation(name) for name in values["conversation"]] if "conversation" in values else None
     )
-    tasks.save(task, rule, allow=values.get("allow"), audience=audience, read_at=now)
+    deliver = destinations.find_all(values["deliver"]) if "deliver" in values else None
+    tasks.save(task, rule, allow=values.get("allow"), audience=audience, deliver=deliver, read_at=now)
     if "enabled" in values and values["enabled"] != task.enabled:
         (tasks.enable if values["enabled"] else tasks.disable)(task)
     return assumed
@@ -214,6 +217,7 @@ def of(task: Task, *, defaults: bool = False) -> dict[str, Any]:
     lists = {
         "allow": [grant.name for grant in task.scope.grants.all()],
         "conversation": [conversation.title for conversation in task.scope.audience.all()],
+        "deliver": [destination.name for destination in task.scope.destinations.all()],
     }
     return (
         entry | {key: names for key, names in lists.items() if names or defaults} | {"enabled": task.enabled}

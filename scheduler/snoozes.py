@@ -6,6 +6,8 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 
+from assistant import wording
+from assistant.chat.delivery import outbox
 from assistant.errors import Failed
 from assistant.models import Run
 from assistant.runtime import wakeups
@@ -34,6 +36,7 @@ def _set(run: Run, until: datetime | None) -> None:
     wakeups.after_commit(wakeups.CLOCK)
     wakeups.after_commit(wakeups.PAGES)
     Snooze.objects.update_or_create(run=run, defaults={"until": until, "pending": bool(until)})
+    outbox.close_reminder(run, f"Snoozed until {wording.moment(until, run.zone)}." if until else "Done.")
 
 
 def fire_due(now: datetime) -> None:

@@ -12,7 +12,7 @@ from django.utils import timezone
 from assistant import runs, vault, zones
 from assistant.agent import context, grants, workdir
 from assistant.errors import Failed
-from assistant.models import Conversation, Profile, Run
+from assistant.models import Conversation, Destination, Profile, Run
 from assistant.models.pauses import PATIENCE
 from assistant.redaction import Redactor
 from assistant.runtime import wakeups
@@ -33,6 +33,7 @@ def save(
     *,
     allow: Iterable[str] | None = None,
     audience: Iterable[Conversation] | None = None,
+    deliver: Iterable[Destination] | None = None,
     read_at: datetime | None = None,
 ) -> Task:
     """Check and store a new or edited task. What is None stays as it was.
@@ -66,6 +67,8 @@ def save(
             raise ValidationError({"allow": error}) from error
     if audience is not None:
         task.scope.audience.set(audience)
+    if deliver is not None:
+        task.scope.destinations.set(deliver)
     task.problem = readiness.problem_of(task)
     return _store(task)
 
@@ -101,6 +104,7 @@ def delete(task: Task) -> None:
     grants.replace(scope, [])
     context.reset(scope)
     scope.audience.clear()
+    scope.destinations.clear()
     wakeups.after_commit(wakeups.RUNNER)
     wakeups.after_commit(wakeups.PAGES)
 

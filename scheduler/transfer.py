@@ -18,7 +18,9 @@ MOST_FAULTS = 50
 
 
 def export() -> list[dict[str, Any]]:
-    every = Task.objects.select_related("scope").prefetch_related("scope__grants", "scope__audience")
+    every = Task.objects.select_related("scope").prefetch_related(
+        "scope__grants", "scope__audience", "scope__destinations"
+    )
     return [entries.of(task) for task in every.order_by("pk")]
 
 

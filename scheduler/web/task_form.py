@@ -13,7 +13,7 @@ from assistant import zones
 from assistant.agent import grants
 from assistant.chat import conversations
 from assistant.errors import Failed
-from assistant.models import Conversation, Profile, Secret
+from assistant.models import Conversation, Destination, Profile, Secret
 from scheduler import entries, spans, tasks
 from scheduler.models import Task
 from scheduler.rules import Rule, aliases
@@ -76,6 +76,13 @@ class TaskForm(forms.Form):
         widget=forms.CheckboxSelectMultiple,
         help_text="With none chosen, notices go to the main conversation.",
     )
+    deliver = forms.ModelMultipleChoiceField(
+        Destination.objects.all(),
+        label="Destinations",
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="With none chosen, the default destinations get what the main conversation is told.",
+    )
     follows_machine_zone = forms.BooleanField(
         label="Follow this machine's time zone when it changes", required=False
     )
@@ -103,6 +110,7 @@ class TaskForm(forms.Form):
         initial = {name: getattr(source, name) for name in STORED} | {"allow": held}
         if source.pk:
             initial["audience"] = list(source.scope.audience.all())
+            initial["deliver"] = list(source.scope.destinations.all())
         if like:
             initial["title"] = f"{like.title[:190]} (copy)"
         else:
@@ -147,7 +155,12 @@ class TaskForm(forms.Form):
         task.title = task.title or Truncator(task.text.splitlines()[0]).chars(TITLE_FROM_TEXT)
         try:
             tasks.save(
-                task, self._rule(), allow=self._grants(), audience=data["audience"], read_at=self.when.read_at
+                task,
+                self._rule(),
+                allow=self._grants(),
+                audience=data["audience"],
+                deliver=data["deliver"],
+                read_at=self.when.read_at,
             )
         except ValidationError as error:
             for name, texts in error.message_dict.items():

@@ -18,7 +18,9 @@ from scheduler import crontab_import, entries, summary, tasks, transfer, travel
 from scheduler.management.commands.run import describe
 from scheduler.models import Task
 
-TASKS = Task.objects.select_related("scope").prefetch_related("scope__grants", "scope__audience")
+TASKS = Task.objects.select_related("scope").prefetch_related(
+    "scope__grants", "scope__audience", "scope__destinations"
+)
 COLUMNS = ("id", "title", "action", "description", "state", "next_run_at", "timezone", "streak")
 CRONTAB_COLUMNS = ("line", "title", "description", "timezone", "command")
 SYSTEM_CRONTABS = (Path("/etc/crontab"), Path("/etc/cron.d"))
@@ -58,6 +60,9 @@ def _add_settings(parser: ArgumentParser) -> None:
     flag("--gate", metavar="COMMAND", help="runs first: exit 0 goes on, 1 skips the run, any other fails it")
     flag("--allow", action="append", metavar="GRANT", help="may be repeated; an edit replaces the list")
     flag("--conversation", action="append", metavar="ID", help="who is told; may be repeated; default: main")
+    flag(
+        "--deliver", action="append", metavar="DESTINATION", help="in place of the defaults; may be repeated"
+    )
     flag("--notify", metavar="|".join(Task.Notify.values), help="default: report")
     flag("--skip-if-late", metavar="TIME", help="record a due time as missed when it is later than this")
     flag("--pause-expiry", metavar="TIME", help="how long a question waits; default: up to 3 days")
