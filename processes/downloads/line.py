@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import Any
 
+import httpcore2
 import httpx2
 
 from assistant.agent import grants
@@ -16,6 +17,8 @@ from processes.models import Download
 MOST_REDIRECTS = 20
 # This is also how a connection that died while the machine slept is noticed.
 SILENCE_SECONDS = 30
+# No client option sets this. Its usual 64 KB costs twice the processor time on a fast link.
+httpcore2.HTTP11Connection.READ_NUM_BYTES = 2**20
 
 
 class Stopped(Exception):

@@ -3,6 +3,7 @@
 import fcntl
 import hashlib
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from io import BufferedRandom
@@ -15,6 +16,7 @@ from processes.models.downloads import Download, stamp_of
 
 # O_PATH passes through a folder that may not be listed.
 STEP = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY | os.O_NOFOLLOW
+WRITE_OUT_BYTES = 16 * 2**20
 
 
 def _name(download: Download) -> str:
@@ -61,15 +63,19 @@ def opened(download: Download) -> Iterator["Partial"]:
 class Partial:
     def __init__(self, download: Download, folder: int, file: BufferedRandom) -> None:
         self.download, self.folder, self.file = download, folder, file
-        self.length = os.fstat(file.fileno()).st_size
+        self.length = self.written_out = os.fstat(file.fileno()).st_size
 
     def append(self, data: bytes) -> None:
         self.file.write(data)
         self.file.flush()
         self.length += len(data)
+        if sys.platform == "linux" and self.length - self.written_out >= WRITE_OUT_BYTES:
+            # This starts the disk's work and does not wait for it, so that `seal` has little left to do.
+            os.posix_fadvise(self.file.fileno(), self.written_out, 0, os.POSIX_FADV_DONTNEED)
+            self.written_out = self.length
 
     def empty(self) -> None:
-        self.length = self.file.truncate(0)
+        self.length = self.written_out = self.file.truncate(0)
 
     def require_room(self, size: int) -> None:
         disk = os.fstatvfs(self.folder)

@@ -88,6 +88,8 @@ def main(megabytes=1000):
         wall, cpu = zip(*pairs, strict=True)
         middle = f"{statistics.median(wall):.2f} s ({min(wall):.2f} to {max(wall):.2f})"
         print(f"{name:<18}median {middle}, CPU {statistics.median(cpu):.2f} s")
+    ours, curls = (statistics.median(wall for wall, _ in figures[name]) for name in ("Nightdesk", "curl"))
+    print(f"Nightdesk takes {ours / curls:.2f} times as long as curl")
     print(f"The worker's peak memory for {megabytes:,} MB: {max(peaks, default=0) / 1e6:.0f} MB RSS")
 
 
