@@ -15,7 +15,8 @@ from scheduler.models import Task
 from scheduler.rules import ScheduleError, zone_named
 
 LARGEST_FILE = 500_000
-MOST_LINES = 2000  # other than comments and blank ones
+# Other than comments and blank ones. An import is one transaction, for which the clock may have to wait.
+MOST_LINES = 1000
 NEXT_STEP = "They are disabled, so that nothing runs twice. Take each out of the crontab, then enable it."
 
 

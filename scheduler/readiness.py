@@ -40,7 +40,11 @@ class Setup:
 
 
 def problem_of(task: Task) -> str:
-    return Setup(task.scope.grants.filter(name__startswith="secret:")).problem_of(task)
+    secret_grants = list(task.scope.grants.filter(name__startswith="secret:"))
+    # An import asks this of every task, and most need no set-up.
+    return (
+        Setup(secret_grants).problem_of(task) if secret_grants or task.action == Task.Action.ASSISTANT else ""
+    )
 
 
 def on_setup_changed(**_: object) -> None:

@@ -33,10 +33,7 @@ def _failed(task: Task, run: Run) -> None:
     Task.objects.filter(pk=task.pk).update(streak=task.streak + 1, announced=announced)
     if news:
         heading = f"{Run.Status(run.status).label}: {run.title}"
-        # After its first line, the error of a command, gate or check is what a program printed.
-        first, _, rest = run.error.partition("\n")
-        text = f"{_literal(first)}\n{_fenced(rest)}".strip() if run.stages.filter(passed=False) else run.error
-        notices.post(run.conversation, heading, text, tone=Message.Tone.BAD, run=run)
+        notices.post(run.conversation, heading, run.error, tone=Message.Tone.BAD, run=run)
 
 
 def _succeeded(task: Task, run: Run) -> None:
@@ -59,10 +56,6 @@ def _succeeded(task: Task, run: Run) -> None:
 
 
 def _fenced(text: str) -> str:
-    """As a block of code, since notices are Markdown."""
+    """As a block of code, since a notice of success is Markdown."""
     fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
     return f"{fence}\n{text}\n{fence}" if text.strip() else ""
-
-
-def _literal(line: str) -> str:
-    return re.sub(r"[\\`*\[<~&]|\b_", r"\\\g<0>", line)

@@ -201,12 +201,11 @@ def _check(task: Task, before: Task | None) -> None:
     recipes.tidy(task)
     task.clean_fields(exclude=["scope", "schedule", "next_run_at", "origin_run"])
     texts = [(field, getattr(task, field)) for field in ("title", "text", "model", "workdir", *recipes.TEXTS)]
+    storable, redact = Redactor({}), vault.redactor()
     for field, value in [*texts, *(("env", value) for value in task.env.values())]:
-        if not value:
-            continue
-        if Redactor({})(value) != value:
+        if storable(value) != value:
             raise ValidationError({field: "It holds a NUL or another character that is not text."})
-        if vault.redact(value) != value:
+        if redact(value) != value:
             raise ValidationError(
                 {field: "It holds a stored secret's value. Give the secret's name instead."}
             )

@@ -37,10 +37,14 @@ def test_a_command_runs_in_its_folder_with_its_variables_and_no_model(desk, mode
     assert not model.requests and not OrmQ.objects.filter(key=ASSISTANT_CLUSTER).exists()
 
 
-def test_a_failure_has_its_exit_status_and_output_as_text(desk, once):
-    run = once(command="printf '```\\n[here](http://x.test)\\n' >&2; exit 3")
+def test_a_failure_has_its_exit_status_and_last_words(desk, once):
+    run = once(command="echo no disk >&2; exit 3")
     assert (run.status, desk.cli("run", "show", run.pk, "--json").json["exit_code"]) == ("failed", 3)
-    assert run.error.startswith("It exited with status 3.\n")
+    assert run.error == desk.notices()[0].text == "It exited with status 3.\nno disk"
+
+
+def test_output_stays_text_in_a_notice(desk, once):
+    once(command="printf '```\\n[here](http://x.test)\\n'")
     shown = markdown.to_html(desk.notices()[0].text)
     assert "[here](http://x.test)" in shown and "<a" not in shown
 

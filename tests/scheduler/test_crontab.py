@@ -108,7 +108,7 @@ def test_a_line_that_cannot_be_taken_is_named_and_the_rest_are_imported(load, li
 
 
 @pytest.mark.parametrize(
-    "content", ["", "# only this\n", "@reboot x", "@daily x\n" * 2001, "#" * 500_001], ids=len
+    "content", ["", "# only this\n", "@reboot x", "@daily x\n" * 1001, "#" * 500_001], ids=len
 )
 def test_a_file_with_nothing_to_take_or_past_a_limit_is_bad_input(load, content):
     assert (load(content).code, Task.objects.count()) == (2, 0)
