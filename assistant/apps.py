@@ -7,5 +7,6 @@ class AssistantConfig(AppConfig):
     name = "assistant"
 
     def ready(self) -> None:
-        import_module("assistant.chat.turns")  # It connects a signal receiver.
-        import_module("assistant.chat.wiring")
+        # Each connects signal receivers or fills in the plug-in lists.
+        for name in ("chat.turns", "chat.wiring", "todos"):
+            import_module(f"assistant.{name}")

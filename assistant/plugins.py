@@ -6,7 +6,7 @@ from typing import Protocol
 
 from django.dispatch import Signal
 
-from assistant.models import Conversation, Message, Run
+from assistant.models import Conversation, Message, Run, Todo
 
 
 class Sponsor(Protocol):
@@ -17,6 +17,9 @@ class Sponsor(Protocol):
     def run_again(self) -> Run: ...
 
     def pause_deadline(self, now: datetime) -> datetime: ...
+
+    def objection_to(self, run: Run) -> str:
+        """Why the run may not ask the model again. Blank if it may."""
 
 
 sponsor_finders: list[Callable[[Conversation], Sponsor | None]] = []
@@ -30,6 +33,8 @@ run_panels: list[str] = []
 # the run and the number of that claim, never blocks, and gives what is amiss: blank if nothing is, and
 # None while it cannot tell yet.
 inspectors: list[Callable[[Run, int], str | None]] = []
+# By kind, what checks a TODO step's deliverable. It gives the evidence, or raises Failed.
+deliverables: dict[str, Callable[[Todo, str], str]] = {}
 # Links in the side bar: label, URL name and icon.
 navigation: list[tuple[str, str, str]] = []
 # Each gives safe HTML to add to a notice, or nothing. They run once for each notice shown.

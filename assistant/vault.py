@@ -1,6 +1,7 @@
 """Named secrets and profile keys, encrypted at rest."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
 
@@ -67,6 +68,14 @@ def reveal(secret: Secret) -> str:
         raise Failed(f"{secret.name} was encrypted with another secrets.key. Enter it again.") from error
 
 
+def values(names: Iterable[str]) -> dict[str, str]:
+    """The named secrets' values, by name."""
+    found = {name: find(name) for name in names}
+    if missing := [name for name, secret in found.items() if not secret]:
+        raise Failed(f"There is no secret named {missing[0]}. Store it first.")
+    return {name: reveal(secret) for name, secret in found.items() if secret}
+
+
 def redactor() -> Redactor:
     """A redactor for the secrets stored right now."""
     # Without the key no secret can be used either, and work that needs none should go on.
@@ -87,7 +96,7 @@ def _redactor_for(rows: tuple[tuple[str, str], ...], key: str) -> Redactor:
     for name, sealed in rows:
         with suppress(InvalidToken):
             value = Fernet(key).decrypt(sealed).decode()
-            if len(value) >= SHORTEST_KEY or not name.startswith(Secret.PROFILE_PREFIX):
+            if len(value) >= SHORTEST_KEY or "/" not in name:
                 values[name] = value
     return Redactor(values)
 

@@ -1,11 +1,17 @@
 """Times and amounts as pages, notices and commands all say them."""
 
 from datetime import datetime, timedelta
+from decimal import Decimal
 from zoneinfo import ZoneInfo
 
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def money(dollars: Decimal) -> str:
+    """To the cent, or to two digits below that."""
+    return f"${dollars:,.{max(2, 1 - dollars.adjusted()) if dollars else 2}f}"
 
 
 def duration(span: timedelta) -> str:

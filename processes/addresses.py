@@ -47,11 +47,24 @@ def clean_host(text: str) -> str:
     raise ValidationError(f"“{text}” is not one host. Write it like web:nas.local or web:127.0.0.1:8000.")
 
 
+def reads_as_local(host: str) -> bool:
+    """Whether the name itself tells a reader that the host is not a public one."""
+    with suppress(ValueError):
+        return not is_public(host)
+    name = host.removesuffix(".").lower()
+    return "." not in name or name.endswith((".localhost", ".local", ".lan", ".internal", ".home.arpa"))
+
+
+def is_named(host: str, port: int, held: Collection[str]) -> bool:
+    grant = f"web:{_spelled(host)}"
+    return grant in held or f"{grant}:{port}" in held
+
+
 def check(host: str, port: int, found: Collection[str], held: Collection[str]) -> None:
     """Refuse a host that leads to any local address, unless one of the held grants names it."""
-    grant = f"web:{_spelled(host)}"
-    if grant in held or f"{grant}:{port}" in held:
+    if is_named(host, port, held):
         return
+    grant = f"web:{_spelled(host)}"
     # This machine may have a public address, and services that trust whatever comes from it.
     own = {each.address for card in psutil.net_if_addrs().values() for each in card}
     for address in found:

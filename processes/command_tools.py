@@ -15,7 +15,7 @@ from assistant import vault
 from assistant.agent import workdir
 from assistant.agent.tool import Job, Tool, ToolError, approval
 from assistant.management import terminal
-from assistant.models import Pause
+from assistant.models import Call, Pause
 from processes import background, command_grants, environments, git, launches, output, sandbox
 from processes.models import Command, Environment, Launch
 from processes.polling import off_loop, until
@@ -63,7 +63,7 @@ def _standing(command: Command) -> str:
 
 
 class RunCommand(Tool):
-    """Run a shell command in the working directory. It is read-only and offline unless you ask for more."""
+    """Run a shell command in the working directory: read-only and offline unless you ask."""
 
     name = "run_command"
     command: str = Field(max_length=30_000)
@@ -89,6 +89,13 @@ class RunCommand(Tool):
     @property
     def has_side_effects(self) -> bool:  # type: ignore[override]
         return self._on_host or any(self._abilities().values())
+
+    @property
+    def writes_unnamed_files(self) -> bool:
+        return not self.background and (self._on_host or bool(self.write))
+
+    def receipt(self) -> tuple[str, str]:
+        return Call.Deed.COMMAND, self.command + " (in the background)" * bool(self.background)
 
     def _abilities(self) -> dict[str, bool]:
         # Nothing could reach a port inside a sandbox that has no network.
@@ -198,6 +205,9 @@ class ManageCommand(Tool):
     def is_offered(cls, job: Job) -> bool:
         # One that was started on an approval alone must be stoppable too.
         return "background" in job.grants or _started_in(job).exists()
+
+    def receipt(self) -> tuple[str, str]:
+        return (Call.Deed.COMMAND, f"Stop {self.command}") if self.action == "stop" else super().receipt()
 
     async def perform(self, job: Job) -> str:
         own = await off_loop(lambda: _own(job))

@@ -1,6 +1,7 @@
 """Plugs this app into the core."""
 
 from django.db.models.signals import post_delete
+from django.utils.module_loading import import_string
 
 from assistant import plugins
 from assistant.agent import grants
@@ -25,3 +26,5 @@ post_delete.connect(launches.discard, Launch)
 plugins.navigation.append(("Environments", "environments", "shield"))
 plugins.run_ended.connect(foreground.on_run_ended)
 grants.KINDS.update(command_grants.KINDS)
+plugins.deliverables["download"] = lambda *step: import_string("processes.deliverables.download")(*step)
+plugins.deliverables["command"] = lambda *step: import_string("processes.deliverables.command")(*step)

@@ -1,14 +1,16 @@
 """A task as plain keys and values, which is how flags, import files and the assistant's tools give it."""
 
+import re
 from collections.abc import Callable, Mapping
 from datetime import datetime, timedelta
+from decimal import Decimal
 from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 
-from assistant import zones
+from assistant import costs, zones
 from assistant.chat.delivery import destinations
 from assistant.models import Conversation
 from processes import definitions
@@ -41,7 +43,7 @@ def _flag(value: object) -> bool:
 
 
 def _number(value: object) -> int:
-    word = str(value).strip().removesuffix(".0")
+    word = re.sub(r"(?<=\d)[,_ ](?=\d{3}(?!\d))", "", str(value).strip().removesuffix(".0"))
     if not (word.isdecimal() and len(word) < 10):
         raise ValidationError("It must be a whole number.")
     return int(word)
@@ -86,6 +88,9 @@ FIELDS: dict[str, Callable[[object], object]] = {
     "pause_expiry": _span,
     "max_steps": _number,
     "max_time": _cap,
+    "max_tokens": _number,
+    "daily_tokens": _number,
+    "daily_cost": lambda value: costs.amount(str(value)),
     "environment": _text,
     "env": _variables,
     "gate": _text,
@@ -213,7 +218,7 @@ def of(task: Task, *, defaults: bool = False) -> dict[str, Any]:
     for key in FIELDS:
         if (value := getattr(task, key)) != getattr(_DEFAULTS, key) or defaults:
             flag = "check" if key == "check_command" else key  # Django has a `Model.check` of its own.
-            entry[flag] = spans.spell(value) if isinstance(value, timedelta) else value
+            entry[flag] = _plain(value)
     lists = {
         "allow": [grant.name for grant in task.scope.grants.all()],
         "conversation": [conversation.title for conversation in task.scope.audience.all()],
@@ -222,6 +227,12 @@ def of(task: Task, *, defaults: bool = False) -> dict[str, Any]:
     return (
         entry | {key: names for key, names in lists.items() if names or defaults} | {"enabled": task.enabled}
     )
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, timedelta):
+        return spans.spell(value)
+    return float(value) if isinstance(value, Decimal) else value
 
 
 def _when(rule: Rule) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from django.db import DatabaseError, transaction
 
 from assistant import runs, wording
 from assistant.models import Run
-from scheduler import conditions, progress, records
+from scheduler import budgets, conditions, progress, records
 from scheduler.models import Task
 
 logger = logging.getLogger(__name__)
@@ -62,6 +62,9 @@ def _fire(task: Task, first: datetime, now: datetime, just_woke: bool) -> None:
             return  # It ran before the clock was set back.
     if not task.is_reminder and (earlier := own.open().values("pk", "status").first()):
         records.not_run(task, last, Run.Status.SKIPPED, f"Run {earlier['pk']} was still {earlier['status']}.")
+    elif why := budgets.spent(task):
+        records.not_run(task, last, Run.Status.SKIPPED, why)
+        budgets.announce(task, why)
     else:
         records.start(task, last, Run.Trigger.SCHEDULE, conditions.unmet(task, just_woke=just_woke))
 

@@ -1,4 +1,5 @@
 from datetime import timedelta
+from decimal import Decimal
 
 from django.core.validators import MaxLengthValidator, MaxValueValidator, MinValueValidator
 from django.db import models
@@ -6,7 +7,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from assistant.models import Conversation, Run
-from assistant.models.runs import DEFAULT_MAX_SECONDS, DEFAULT_MAX_STEPS
+from assistant.models.runs import DEFAULT_MAX_SECONDS, DEFAULT_MAX_STEPS, DEFAULT_MAX_TOKENS
 from processes.models import Launch
 from scheduler.rules import Rule
 
@@ -84,6 +85,11 @@ class Task(Recipe):
     max_time = models.DurationField(
         default=timedelta(seconds=DEFAULT_MAX_SECONDS),
         validators=_from_a_second_to(timedelta(days=1), "a day"),
+    )
+    max_tokens = models.PositiveIntegerField(default=DEFAULT_MAX_TOKENS, validators=[MinValueValidator(1)])
+    daily_tokens = models.PositiveIntegerField(default=10_000_000, validators=[MinValueValidator(1)])
+    daily_cost = models.DecimalField(
+        max_digits=9, decimal_places=2, default=Decimal(20), validators=[MinValueValidator(Decimal("0.01"))]
     )
 
     disabled = models.BooleanField(default=False, editable=False)

@@ -3,26 +3,40 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from assistant import profiles, wording
+from django.db.models import Q
+
+from assistant import mail, profiles, wording
 from assistant.chat import notices
-from assistant.models import Conversation, Grant, Message, Profile, Secret
+from assistant.models import Conversation, Grant, MailServer, McpServer, Message, Profile, Secret
 from assistant.runtime import wakeups
 from scheduler.models import Task
 
 MOST_NAMED = 20  # in one notice
+# The grants that are of no use until something is set up.
+NEEDY = Q(name__startswith="secret:") | Q(name__startswith="mcp:") | Q(name="email")
 
 
 class Setup:
-    """The profiles and secrets that exist now, read once for any number of tasks."""
+    """The profiles, secrets and servers that exist now, read once for any number of tasks."""
 
-    def __init__(self, secret_grants: Iterable[Grant]) -> None:
+    def __init__(self, grants: Iterable[Grant]) -> None:
         every = list(Profile.objects.all())
         self.profiles = {profile.name.lower(): profile for profile in every}
         if default := next((profile for profile in every if profile.is_default), None):
             self.profiles[""] = default
         stored = {name.lower() for name in Secret.objects.named().values_list("name", flat=True)}
-        wanted = ((grant.conversation_id, grant.name.removeprefix("secret:")) for grant in secret_grants)
-        self.lacking = {scope: name for scope, name in wanted if name.lower() not in stored}
+        servers = set(McpServer.objects.exclude(tools=[]).values_list("name", flat=True))
+        has_mail = MailServer.objects.exists()
+        self.lacking: dict[int, str] = {}
+        self.toolless: dict[int, str] = {}
+        for grant in grants:
+            kind, _, name = grant.name.partition(":")
+            if kind == "secret" and name.lower() not in stored:
+                self.lacking[grant.conversation_id] = name
+            elif kind == "mcp" and name not in servers:
+                self.toolless[grant.conversation_id] = f"There is no MCP server {name} with any tools."
+            elif kind == "email" and not has_mail:
+                self.toolless[grant.conversation_id] = mail.MISSING
 
     def problem_of(self, task: Task) -> str:
         if task.is_command and (name := self.lacking.get(task.scope_id)):
@@ -36,19 +50,17 @@ class Setup:
             return f"Its profile “{profile.name}” is failing. {profile.problem}"
         if name := self.lacking.get(task.scope_id):
             return f"The secret {name} is not set, so a run that needs it will wait for you."
-        return ""
+        return self.toolless.get(task.scope_id, "")
 
 
 def problem_of(task: Task) -> str:
-    secret_grants = list(task.scope.grants.filter(name__startswith="secret:"))
+    needy = list(task.scope.grants.filter(NEEDY))
     # An import asks this of every task, and most need no set-up.
-    return (
-        Setup(secret_grants).problem_of(task) if secret_grants or task.action == Task.Action.ASSISTANT else ""
-    )
+    return Setup(needy).problem_of(task) if needy or task.action == Task.Action.ASSISTANT else ""
 
 
 def on_setup_changed(**_: object) -> None:
-    setup = Setup(Grant.objects.filter(name__startswith="secret:"))
+    setup = Setup(Grant.objects.filter(NEEDY))
     changed = defaultdict(list)
     for task in Task.objects.only("title", "action", "profile", "problem", "scope_id", "next_run_at"):
         if (problem := setup.problem_of(task)) != task.problem:

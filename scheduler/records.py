@@ -49,6 +49,7 @@ def _run_of(task: Task, due_at: datetime, trigger: Run.Trigger) -> Run:
         shared_context=task.shared_context,
         max_steps=task.max_steps,
         max_seconds=int(task.max_time.total_seconds()),
+        max_tokens=task.max_tokens,
         due_at=due_at,
     )
 

@@ -16,7 +16,7 @@ from assistant.models import Conversation, Destination, Profile, Run
 from assistant.models.pauses import PATIENCE
 from assistant.redaction import Redactor
 from assistant.runtime import wakeups
-from scheduler import firing, readiness, recipes, records
+from scheduler import budgets, firing, readiness, recipes, records
 from scheduler.models import Snooze, Task
 from scheduler.rules import Rule
 
@@ -142,6 +142,10 @@ class Sponsor:
 
     def run_again(self) -> Run:
         return run_now(self.task)
+
+    def objection_to(self, run: Run) -> str:
+        # Whoever presses "Run now" means to spend.
+        return budgets.spent(self.task) if run.trigger == Run.Trigger.SCHEDULE else ""
 
     def pause_deadline(self, now: datetime) -> datetime:
         if self.task.pause_expiry:

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from pydantic import Field
 
 from assistant.agent import grants
 from assistant.agent.tool import Job, Tool, ToolError, approval
@@ -26,7 +27,7 @@ class SchedulingTool(Tool):
 
 
 class ListTasks(SchedulingTool):
-    """List the scheduled tasks, newest first."""
+    """List the scheduled tasks."""
 
     name = "list_tasks"
     offset: int = 0
@@ -96,7 +97,13 @@ class ScheduleTask(Change):
     notify: Literal["always", "report", "failure"] | None = None
     workdir: str | None = None
     shared_context: bool | None = None
-    allow: list[str] | None = None
+    allow: list[str] | None = Field(
+        None, description="Grants, like write, network, web:HOST, secret:NAME, email"
+    )
+    expect_file: str | None = None
+
+    def receipt(self) -> tuple[str, str]:
+        return Call.Deed.TASK, f"Schedule “{self.title}”"
 
     def _verb(self) -> str:
         return "Schedule"
@@ -123,6 +130,9 @@ class ChangeTask(Change):
     assistant: str | None = None
     notify: Literal["always", "report", "failure"] | None = None
     enabled: bool | None = None
+
+    def receipt(self) -> tuple[str, str]:
+        return Call.Deed.TASK, f"{self._verb()} task {self.id}"
 
     def _verb(self) -> str:
         return "Disable" if self.enabled is False else "Change"

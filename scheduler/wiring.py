@@ -9,7 +9,7 @@ from django.utils.module_loading import import_string
 from assistant import plugins
 from assistant.agent import grants
 from processes import launches
-from scheduler import checks, progress, readiness, reports, snoozes, stages, tasks
+from scheduler import checks, deliverables, progress, readiness, reports, snoozes, stages, tasks
 from scheduler.models import Stage
 
 plugins.services["clock"] = "scheduler.clock.run"
@@ -31,3 +31,4 @@ launches.ended.connect(progress.on_launch_ended)
 post_delete.connect(stages.on_deleted, Stage)
 plugins.setup_changed.connect(readiness.on_setup_changed)
 grants.KINDS["schedule"] = grants.Kind("Schedule tasks, with no more grants than its own")
+plugins.deliverables["task"] = deliverables.task

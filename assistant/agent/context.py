@@ -59,6 +59,7 @@ def before(run: Run) -> Context:
 def reset(conversation: Conversation) -> None:
     """Forget a scope's shared context. Its runs keep their records."""
     conversation.messages.all().delete()
+    conversation.todos.filter(run=None).delete()
 
 
 def _text(message: Message, as_of: datetime | None) -> str:

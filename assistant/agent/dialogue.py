@@ -9,7 +9,7 @@ MOST_CHOICES = 12
 
 
 class AskUser(Tool):
-    """Ask the user and wait for the answer. Only when you cannot go on without it. Never ask for a secret."""
+    """Ask the user and wait. Only if you cannot go on. Never ask for a secret."""
 
     name = "ask_user"
     question: str
@@ -28,7 +28,7 @@ class AskUser(Tool):
 
 
 class ReportOutcome(Tool):
-    """End the run with a verdict. The summary is what the user reads. Use failed if the work was not done."""
+    """End the run. The user reads the summary. Use failed if the work was not done."""
 
     name = "report_outcome"
     status: Literal["done", "nothing_to_report", "failed"]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import pydantic
 
 from assistant import vault
+from assistant.agent import mcp_tools
 from assistant.agent.tool import Job, Tool, ToolError, catalogue
 from assistant.models import Call, Pause
 
@@ -21,6 +22,7 @@ class Cleared:
 class Settled:
     state: Call.State
     result: str
+    files: tuple[str, ...] = ()
 
 
 class Stopped(Exception):
@@ -28,7 +30,7 @@ class Stopped(Exception):
 
 
 def offered(job: Job) -> list[type[Tool]]:
-    return [tool for tool in catalogue().values() if tool.is_offered(job)]
+    return [tool for tool in catalogue().values() if tool.is_offered(job)] + mcp_tools.offered(job)
 
 
 def review(call: Call, job: Job) -> Cleared | Settled | Pause:
@@ -41,7 +43,7 @@ def review(call: Call, job: Job) -> Cleared | Settled | Pause:
             return doubt
         if choice.answer == AS_IF_DONE:
             return Settled(
-                Call.State.DONE, "This was interrupted. The user says to carry on as if it was done."
+                Call.State.UNCONFIRMED, "This was interrupted. The user says to carry on as if it was done."
             )
         if choice.answer != AGAIN:
             raise Stopped
@@ -51,6 +53,9 @@ def review(call: Call, job: Job) -> Cleared | Settled | Pause:
 
     job = replace(job, call=call)
     tool = _parse(call, job)
+    if (receipt := tool.receipt()) != (call.deed, call.subject):
+        call.deed, call.subject = receipt[0], job.redact(receipt[1])
+        call.save(update_fields=["deed", "subject"])
     for name in tool.secret_names():
         if not vault.find(name):
             return Pause(
@@ -80,7 +85,7 @@ def _doubt(call: Call) -> Pause:
 def _parse(call: Call, job: Job) -> Tool:
     tools = {tool.name: tool for tool in offered(job)}
     if call.tool not in tools:
-        raise ToolError(f"This run has no tool {call.tool}. It has: {', '.join(tools)}.")
+        raise PermissionError(f"This run has no tool {call.tool}. It has: {', '.join(tools)}.")
     try:
         return tools[call.tool].model_validate_json(call.arguments)
     except pydantic.ValidationError as error:

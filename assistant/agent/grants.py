@@ -29,6 +29,8 @@ def _absolute(path: str) -> str:
 KINDS = {
     "write": Kind("Write files in its working directory", "Write the file {}", _absolute),
     "secret": Kind(narrowed="Use the secret {}", clean=vault.clean_name, example="secret:NAME"),
+    "email": Kind("Propose emails, each of which you confirm"),
+    "mcp": Kind(narrowed="Use every tool of the MCP server {}", clean=str.lower, example="mcp:SERVER"),
 }
 
 

@@ -7,8 +7,7 @@ out the next move from the rows alone, so a run that is picked up after a crash 
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, field
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -18,11 +17,11 @@ from django.utils import timezone
 from pydantic_ai import ModelMessage, ModelResponse
 from pydantic_ai.models import ModelRequestParameters
 
-from assistant import pauses, plugins, profiles, runs, vault, wording
-from assistant.agent import context, gate, grants, prompt, providers, workdir
+from assistant import costs, pauses, plugins, profiles, runs, todos, vault, wording
+from assistant.agent import caps, context, gate, grants, pricing, prompt, providers, workdir
 from assistant.agent.dialogue import ReportOutcome
 from assistant.agent.tool import Job, Tool, ToolError
-from assistant.errors import Failed
+from assistant.errors import Failed, Unconfirmed
 from assistant.models import Call, Event, Pause, Profile, Run, Step
 
 LONGEST_RESULT = 24_000
@@ -41,7 +40,7 @@ class Ask:
     endpoint: providers.Endpoint
     messages: list[ModelMessage]
     parameters: ModelRequestParameters
-    at: datetime
+    step: Step  # unsaved, until the reply is there
 
 
 @dataclass(frozen=True)
@@ -49,6 +48,7 @@ class Perform:
     call: Call
     tool: Tool
     job: Job
+    began: float = field(default_factory=time.time)
 
 
 class Linger:
@@ -61,7 +61,9 @@ Move = Ask | Perform | Linger | None
 
 def failure(error: Exception) -> gate.Settled:
     text = " ".join(error.messages) if isinstance(error, ValidationError) else str(error)
-    return gate.Settled(Call.State.FAILED, text)
+    if isinstance(error, PermissionError) and not error.errno:  # Ours, and not the system's.
+        return gate.Settled(Call.State.REFUSED, text)
+    return gate.Settled(Call.State.UNCONFIRMED if isinstance(error, Unconfirmed) else Call.State.FAILED, text)
 
 
 class Journal:
@@ -111,9 +113,14 @@ class Journal:
     def replied(self, ask: Ask, response: ModelResponse) -> Move:
         run, usage = self.run, response.usage
         sent, received = run.input_tokens + usage.input_tokens, run.output_tokens + usage.output_tokens
-        with self._lease(input_tokens=sent, output_tokens=received, draft="", crashes=0):
-            redact = vault.redactor()
-            step = run.steps.create(asked_at=ask.at, response=prompt.stored(response, redact))
+        cost = pricing.cost_of(response, ask.endpoint)
+        so_far = run.cost if run.input_tokens or run.output_tokens else 0
+        total = None if cost is None or so_far is None else so_far + cost
+        with self._lease(input_tokens=sent, output_tokens=received, cost=total, draft="", crashes=0):
+            redact, step = vault.redactor(), ask.step
+            step.response = prompt.stored(response, redact)
+            step.save()
+            costs.record(run, usage.input_tokens, usage.output_tokens, cost)
             if text := (response.text or "").strip():
                 runs.log(run, Event.Kind.REPLY, text)
             if ask.profile.problem:
@@ -191,8 +198,7 @@ class Journal:
 
     def _ask(self, job: Job, steps: list[Step]) -> Ask:
         run = self.run
-        if len(steps) >= run.max_steps:
-            raise Failed(f"It reached its cap of {wording.counted(run.max_steps, 'step')} without finishing.")
+        caps.require_room(run, len(steps))
         profile = profiles.named(run.profile)
         endpoint = providers.Endpoint.of(profile, run.model)
         first = run.context_until is None
@@ -205,8 +211,9 @@ class Journal:
             runs.log(
                 run, Event.Kind.STATUS, f"The context is full, so the model sees only its newest {kept}."
             )
-        now = timezone.now()
-        return Ask(profile, endpoint, prompt.messages(job, past, steps, now), prompt.parameters(job), now)
+        todo = todos.TodoList.of(run).as_text() if steps or run.shared_context else ""
+        step = Step(run=run, asked_at=timezone.now(), todo=todo)
+        return Ask(profile, endpoint, prompt.messages(job, past, steps, step), prompt.parameters(job), step)
 
     def _work_through(self, calls: list[Call], job: Job) -> Perform | None:
         """Make calls in order. After one that pauses, the rest only raise their own pauses."""
@@ -252,7 +259,7 @@ class Journal:
 
     def _conclude(self, call: Call, report: ReportOutcome, calls: list[Call]) -> None:
         failed = report.status == "failed"
-        if not failed and any(each.state in (Call.State.FAILED, Call.State.DENIED) for each in calls):
+        if not failed and any(each.is_settled and each.state != Call.State.DONE for each in calls):
             raise ToolError("Another call in this reply did not succeed. Read its result, then report again.")
         call.state = Call.State.DONE
         call.save(update_fields=["state"])
@@ -267,8 +274,9 @@ class Journal:
     def _settle(self, call: Call, outcome: gate.Settled) -> None:
         text = vault.redact(outcome.result)
         if len(text) > LONGEST_RESULT:
-            text = f"{text[:LONGEST_RESULT]}\n[Cut at {LONGEST_RESULT:,} of {len(text):,} characters.]"
-        call.state, call.result = outcome.state, text
-        call.save(update_fields=["state", "result"])
+            cut = f"[Cut at {LONGEST_RESULT:,} of {len(text):,} characters. Ask for a smaller part.]"
+            text = f"{text[:LONGEST_RESULT]}\n{cut}"
+        call.state, call.result, call.files = outcome.state, text, list(map(vault.redact, outcome.files))
+        call.save(update_fields=["state", "result", "files"])
         done = outcome.state == Call.State.DONE
         runs.log(self.run, Event.Kind.RESULT if done else Event.Kind.PROBLEM, f"{call.tool}: {text}")

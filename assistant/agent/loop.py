@@ -5,7 +5,9 @@ import logging
 import random
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import replace
 from datetime import timedelta
+from itertools import islice
 from typing import ParamSpec, Protocol, TypeVar
 
 from django.conf import settings
@@ -14,7 +16,7 @@ from pydantic_ai import ModelResponse
 from pydantic_ai.models import StreamedResponse
 
 from assistant import wording
-from assistant.agent import gate, providers
+from assistant.agent import gate, providers, workdir
 from assistant.agent.journal import CALL_ERRORS, Ask, Journal, LeaseLost, Linger, Move, Perform, failure
 from assistant.errors import Failed
 from assistant.models import Call, Run
@@ -28,6 +30,7 @@ DRAFT_SECONDS = {Run.Kind.CHAT: 0.08, Run.Kind.ASSISTANT: 0.4}
 # Between looks at a run's checks. It grows from the first to the second.
 LINGER_SECONDS = 0.05, 2.0
 LONGEST_REPLY = 1_000_000
+MOST_FILES_LISTED = 100
 
 
 class Database(Protocol):
@@ -81,6 +84,9 @@ class Loop:
             outcome = gate.Settled(Call.State.DONE, await move.tool.perform(move.job))
         except CALL_ERRORS as error:
             outcome = failure(error)
+        if move.tool.writes_unnamed_files:
+            changed = islice(workdir.changed_since(self.journal.run, move.began), MOST_FILES_LISTED)
+            outcome = replace(outcome, files=await asyncio.to_thread(lambda: tuple(changed)))
         return await self.db(self.journal.performed, move.call, outcome)
 
     async def _ask(self, ask: Ask) -> Move:

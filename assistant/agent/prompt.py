@@ -4,10 +4,11 @@ The time goes at the end of the newest message, and stays there in later request
 with the whole of the one before, which providers can cache.
 """
 
+import inspect
 from collections.abc import Sequence
 from datetime import datetime
-from functools import cache
-from itertools import groupby
+from functools import lru_cache
+from itertools import groupby, pairwise
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
@@ -48,6 +49,8 @@ OUTCOMES: dict[str, Literal["success", "failed", "denied"]] = {
     Call.State.DONE: "success",
     Call.State.FAILED: "failed",
     Call.State.DENIED: "denied",
+    Call.State.REFUSED: "failed",
+    Call.State.UNCONFIRMED: "success",  # Its text says more. "Failed" would invite a second try.
 }
 # The fields of a stored part that can hold the model's own words.
 WORDED = {"content", "tool_name", "args", "provider_details"}
@@ -63,17 +66,23 @@ def parameters(job: Job) -> ModelRequestParameters:
     )
 
 
-@cache
+@lru_cache(maxsize=1024)
 def _definition(tool: type[Tool]) -> ToolDefinition:
     schema = tool.parameters()
     return ToolDefinition(
-        name=tool.name, description=tool.__doc__, parameters_json_schema=schema, strict=False
+        name=tool.name,
+        description=inspect.cleandoc(tool.__doc__ or ""),
+        parameters_json_schema=schema,
+        strict=False,
     )
 
 
-def messages(job: Job, past: context.Context, steps: Sequence[Step], now: datetime) -> list[ModelMessage]:
+def messages(job: Job, past: context.Context, steps: Sequence[Step], coming: Step) -> list[ModelMessage]:
     run, redact = job.run, job.redact
-    stamps = [_stamp(moment, run.zone) for moment in [*(step.asked_at for step in steps), now]]
+    stamps = [
+        redact(_todo(before.todo, step.todo)) + _stamp(step.asked_at, run.zone)
+        for before, step in pairwise([Step(), *steps, coming])
+    ]
     entries = [*past.entries, context.Entry(False, run.instruction + stamps[0])]
     if past.trimmed or entries[0].by_assistant:
         entries.insert(0, context.Entry(False, "[Older messages are left out.]"))
@@ -118,6 +127,11 @@ def _alternating(entries: list[context.Entry], redact: Redactor) -> list[ModelMe
             ModelResponse([TextPart(text)]) if by_assistant else ModelRequest([UserPromptPart(text)])
         )
     return history
+
+
+def _todo(before: str, now: str) -> str:
+    """Told only when it has changed, whoever changed it."""
+    return f"\n\n[The TODO now:\n{now or 'It is empty.'}]" if now != before else ""
 
 
 def _stamp(moment: datetime, zone: str) -> str:

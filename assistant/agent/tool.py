@@ -14,6 +14,8 @@ from pydantic import BaseModel
 from assistant.models import Call, Pause, Run
 from assistant.redaction import Redactor
 
+PAGE = 16_000
+
 
 class ToolError(Exception):
     """The call failed. The message goes to the model, and says what would help."""
@@ -41,6 +43,15 @@ class Tool(BaseModel):
     def is_offered(cls, job: Job) -> bool:
         return True
 
+    def receipt(self) -> tuple[str, str]:
+        """The deed and its subject, for the list of what the run really did."""
+        return "", ""
+
+    @property
+    def writes_unnamed_files(self) -> bool:
+        """If so, the working directory is looked over afterwards, for the receipt."""
+        return False
+
     def secret_names(self) -> Sequence[str]:
         """Secrets that must exist first. The run pauses for each that is missing."""
         return ()
@@ -59,7 +70,16 @@ class Tool(BaseModel):
 
     @classmethod
     def parameters(cls) -> dict[str, Any]:
-        return _compact(cls.model_json_schema(), top=True)
+        schema = cls.model_json_schema()
+        del schema["description"]
+        return _compact(schema, schema.pop("$defs", {}))
+
+
+def page(text: str, offset: int) -> str:
+    """Part of a long result. Redact it first, or a secret could straddle two pages."""
+    end = offset + PAGE
+    more = f"\n[Cut at character {end:,} of {len(text):,}. Read on with offset={end}.]"
+    return (text[offset:end] or "[Nothing there.]") + (more if len(text) > end else "")
 
 
 def approval(
@@ -74,14 +94,19 @@ def approval(
     return Pause(kind=Pause.Kind.APPROVAL, prompt=prompt, detail=detail, subject=subject, grants=list(always))
 
 
-def _compact(schema: dict[str, Any], *, top: bool = False) -> dict[str, Any]:
-    """Drop what costs tokens and tells the model nothing."""
+def _compact(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
+    """Drop what costs tokens and tells the model little. A call that passes a limit is told of it."""
     if "anyOf" in schema:  # An optional field. Not being required says that already.
         schema = schema["anyOf"][0] | schema
-    unwanted = {"title", "default", "anyOf"} | ({"description"} if top else set())
-    compact = {key: value for key, value in schema.items() if key not in unwanted}
-    if top:
-        compact["properties"] = {name: _compact(each) for name, each in schema["properties"].items()}
+    if "$ref" in schema:
+        schema = definitions[schema["$ref"].rpartition("/")[2]]
+    compact = {key: schema[key] for key in ("type", "description", "enum", "required") if key in schema}
+    if "items" in schema:
+        compact["items"] = _compact(schema["items"], definitions)
+    if "properties" in schema:
+        compact["properties"] = {
+            key: _compact(each, definitions) for key, each in schema["properties"].items()
+        }
     return compact
 
 

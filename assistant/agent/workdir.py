@@ -1,5 +1,8 @@
 """Which paths a run may touch."""
 
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from django.conf import settings
@@ -30,6 +33,15 @@ CREDENTIAL_STORES = (
     ".local/share/keyrings",
     "Library/Keychains",
 )
+# Listed, but opened only when asked for by name.
+BULKY = {".git", ".venv", "venv", "node_modules", "__pycache__", ".mypy_cache", ".tox"}
+MOST_WALKED = 50_000
+# The kernel dates files by a clock that lags a little, in seconds.
+STAMP_SLACK = 0.02
+
+
+class TooLarge(Exception):
+    """A walk has reached a limit, which the message names."""
 
 
 def hidden_places() -> list[Path]:
@@ -54,7 +66,7 @@ def require(run: Run) -> None:
         raise Failed(f"The working directory {run.workdir} does not exist. Restore it, or edit the task.")
 
 
-def locate(run: Run, name: str) -> Path:
+def locate(run: Run, name: str, *, folder_too: bool = False) -> Path:
     """Where a path from the model really leads. PermissionError if the run may not go there."""
     folder = root(run)
     try:
@@ -63,8 +75,35 @@ def locate(run: Run, name: str) -> Path:
         raise PermissionError(f"“{name}” is not a usable path.") from error
     if not path.is_relative_to(folder):
         raise PermissionError(f"{name} is outside the working directory. Use a path inside it.")
-    if path == folder:  # A private one may not exist yet, and must not be made a file.
+    if path == folder and not folder_too:  # A private one may not exist yet, and must not be made a file.
         raise PermissionError(f"“{name}” is the working directory itself. Name a file in it.")
     if run.workdir and is_hidden(path):
         raise PermissionError(f"{name} is private, and no run may use it.")
     return path
+
+
+def walk(run: Run, start: Path) -> Iterator[Path]:
+    """A file, or what is in a folder, nearest first. It follows no link, and passes over hidden places."""
+    if start.is_file():
+        yield start
+    hidden = {str(place).casefold() for place in hidden_places()}
+    folders, walked = deque([start]), 0
+    while folders:
+        with suppress(OSError):  # It is gone, or closed to this user.
+            for path in sorted(folders.popleft().iterdir(), key=str):
+                if (walked := walked + 1) > MOST_WALKED:
+                    raise TooLarge(f"{MOST_WALKED:,} files")
+                if str(path).casefold() in hidden:
+                    continue
+                yield path
+                if path.name not in BULKY and path.is_dir() and not path.is_symlink():
+                    folders.append(path)
+
+
+def changed_since(run: Run, moment: float) -> Iterator[str]:
+    folder = root(run)
+    with suppress(TooLarge):
+        for path in walk(run, folder):
+            with suppress(OSError):
+                if path.lstat().st_ctime + STAMP_SLACK >= moment and not path.is_dir():
+                    yield str(path.relative_to(folder))

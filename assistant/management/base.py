@@ -73,6 +73,9 @@ class Command(BaseCommand):
 
     example = ""
     json = False
+    # The subcommand that takes a whole command line after "--", which it finds in `after_dashes`.
+    takes_command_line = ""
+    after_dashes: Sequence[str] = ()
 
     def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
         self.parser = Parser(
@@ -118,7 +121,12 @@ class Command(BaseCommand):
     def run_from_argv(self, argv: list[str]) -> None:
         try:
             parser = self.create_parser(argv[0], argv[1])
-            options = vars(parser.parse_args([_checked(argument) for argument in argv[2:]]))
+            arguments = [_checked(argument) for argument in argv[2:]]
+            if "--" in arguments and arguments[0] == self.takes_command_line:
+                # argparse would also drop a later "--", which belongs to the command.
+                dashes = arguments.index("--")
+                arguments, self.after_dashes = arguments[:dashes], arguments[dashes + 1 :]
+            options = vars(parser.parse_args(arguments))
             self.json = options.pop("json")
             schema.migrate()
             options.pop("handler")(**options)

@@ -1,5 +1,6 @@
 import uuid
 
+import django.core.validators
 import django.db.models.deletion
 import django.db.models.functions.text
 import django.utils.timezone
@@ -33,6 +34,8 @@ class Migration(migrations.Migration):
                             ("done", "Done"),
                             ("failed", "Failed"),
                             ("denied", "Denied"),
+                            ("refused", "Refused"),
+                            ("unconfirmed", "Unconfirmed"),
                         ],
                         default="pending",
                         max_length=12,
@@ -40,6 +43,24 @@ class Migration(migrations.Migration):
                 ),
                 ("attempts", models.PositiveIntegerField(default=0)),
                 ("result", models.TextField(blank=True)),
+                (
+                    "deed",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("file", "File"),
+                            ("command", "Command"),
+                            ("fetch", "Fetch"),
+                            ("download", "Download"),
+                            ("mail", "Mail"),
+                            ("task", "Task"),
+                            ("mcp", "MCP tool"),
+                        ],
+                        max_length=8,
+                    ),
+                ),
+                ("subject", models.TextField(blank=True)),
+                ("files", models.JSONField(default=list)),
             ],
             options={
                 "ordering": ["pk"],
@@ -221,6 +242,82 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="McpServer",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "name",
+                    models.CharField(
+                        max_length=24,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "\\A[a-z][a-z0-9-]*\\Z", "Use letters, digits and hyphens, as in my-notes."
+                            )
+                        ],
+                    ),
+                ),
+                ("argv", models.JSONField(blank=True, default=list)),
+                ("workdir", models.TextField(blank=True)),
+                ("env", models.JSONField(blank=True, default=dict)),
+                ("secrets", models.JSONField(blank=True, default=list)),
+                ("url", models.CharField(blank=True, max_length=2000, verbose_name="URL")),
+                ("tools", models.JSONField(blank=True, default=list)),
+                ("problem", models.TextField(blank=True)),
+            ],
+            options={
+                "verbose_name": "MCP server",
+                "ordering": ["name"],
+                "constraints": [
+                    models.UniqueConstraint(
+                        django.db.models.functions.text.Lower("name"),
+                        name="one_mcp_server_per_name",
+                        violation_error_message="An MCP server with that name exists already.",
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Price",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("model", models.CharField(max_length=200)),
+                (
+                    "input",
+                    models.DecimalField(
+                        decimal_places=6,
+                        max_digits=12,
+                        validators=[django.core.validators.MinValueValidator(0)],
+                    ),
+                ),
+                (
+                    "output",
+                    models.DecimalField(
+                        decimal_places=6,
+                        max_digits=12,
+                        validators=[django.core.validators.MinValueValidator(0)],
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["model"],
+                "constraints": [
+                    models.UniqueConstraint(
+                        django.db.models.functions.text.Lower("model"), name="one_price_per_model"
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="Run",
             fields=[
                 (
@@ -257,6 +354,7 @@ class Migration(migrations.Migration):
                 ("shared_context", models.BooleanField(default=False)),
                 ("max_steps", models.PositiveIntegerField(default=40)),
                 ("max_seconds", models.PositiveIntegerField(default=1800)),
+                ("max_tokens", models.PositiveIntegerField(default=1000000)),
                 (
                     "status",
                     models.CharField(
@@ -315,6 +413,7 @@ class Migration(migrations.Migration):
                 ("error", models.TextField(blank=True)),
                 ("input_tokens", models.PositiveBigIntegerField(default=0)),
                 ("output_tokens", models.PositiveBigIntegerField(default=0)),
+                ("cost", models.DecimalField(decimal_places=8, max_digits=15, null=True)),
                 (
                     "conversation",
                     models.ForeignKey(
@@ -696,12 +795,77 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.CreateModel(
+            name="MailServer",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("host", models.CharField(max_length=255)),
+                (
+                    "port",
+                    models.PositiveIntegerField(
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(65535),
+                        ]
+                    ),
+                ),
+                (
+                    "security",
+                    models.CharField(
+                        choices=[("starttls", "STARTTLS"), ("tls", "TLS"), ("none", "None")], max_length=8
+                    ),
+                ),
+                ("sender", models.EmailField(max_length=254)),
+                ("username", models.CharField(blank=True, max_length=255)),
+                (
+                    "password",
+                    models.OneToOneField(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="assistant.secret",
+                    ),
+                ),
+            ],
+        ),
         migrations.AddField(
             model_name="destination",
             name="secret",
             field=models.OneToOneField(
                 on_delete=django.db.models.deletion.CASCADE, related_name="+", to="assistant.secret"
             ),
+        ),
+        migrations.CreateModel(
+            name="Spend",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("day", models.DateField(db_index=True)),
+                ("input_tokens", models.PositiveBigIntegerField(default=0)),
+                ("output_tokens", models.PositiveBigIntegerField(default=0)),
+                ("cost", models.DecimalField(decimal_places=8, default=0, max_digits=15)),
+                ("unpriced_model", models.CharField(blank=True, max_length=200)),
+                ("announced", models.BooleanField(default=False)),
+                (
+                    "conversation",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="spends",
+                        to="assistant.conversation",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Step",
@@ -713,6 +877,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("asked_at", models.DateTimeField()),
+                ("todo", models.TextField(blank=True)),
                 ("response", models.JSONField()),
                 ("claim", models.JSONField(null=True)),
                 ("objection", models.TextField(blank=True)),
@@ -733,6 +898,58 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.CASCADE, related_name="calls", to="assistant.step"
             ),
+        ),
+        migrations.CreateModel(
+            name="Todo",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("text", models.CharField(max_length=300)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("pending", "Pending"),
+                            ("in_progress", "In Progress"),
+                            ("blocked", "Blocked"),
+                            ("done", "Done"),
+                        ],
+                        default="pending",
+                        max_length=12,
+                    ),
+                ),
+                ("deliverable", models.CharField(blank=True, max_length=500)),
+                ("workdir", models.TextField(blank=True)),
+                ("since", models.DateTimeField(default=django.utils.timezone.now)),
+                ("verified", models.BooleanField(default=False)),
+                ("evidence", models.TextField(blank=True)),
+                ("checked_at", models.DateTimeField(null=True)),
+                (
+                    "conversation",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="todos",
+                        to="assistant.conversation",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="todos",
+                        to="assistant.run",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "TODO step",
+                "ordering": ["pk"],
+            },
         ),
         migrations.AddConstraint(
             model_name="conversation",
@@ -789,5 +1006,9 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(
                 django.db.models.functions.text.Lower("name"), name="one_destination_per_name"
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="spend",
+            constraint=models.UniqueConstraint(fields=("conversation", "day"), name="one_spend_a_day"),
         ),
     ]

@@ -9,6 +9,7 @@ from assistant.models.site import Heartbeat
 
 DEFAULT_MAX_STEPS = 40
 DEFAULT_MAX_SECONDS = 30 * 60
+DEFAULT_MAX_TOKENS = 1_000_000
 # Below this, lateness is a figure in the record. Above it, notices say so.
 LATE = timedelta(minutes=1)
 
@@ -79,6 +80,7 @@ class Run(models.Model):
     shared_context = models.BooleanField(default=False)
     max_steps = models.PositiveIntegerField(default=DEFAULT_MAX_STEPS)
     max_seconds = models.PositiveIntegerField(default=DEFAULT_MAX_SECONDS)
+    max_tokens = models.PositiveIntegerField(default=DEFAULT_MAX_TOKENS)
 
     # Where it stands.
     status = models.CharField(max_length=12, choices=Status, default=Status.QUEUED)
@@ -101,6 +103,8 @@ class Run(models.Model):
     error = models.TextField(blank=True)
     input_tokens = models.PositiveBigIntegerField(default=0)
     output_tokens = models.PositiveBigIntegerField(default=0)
+    # In US dollars. None unless each of its replies had a price.
+    cost = models.DecimalField(max_digits=15, decimal_places=8, null=True)
 
     objects = RunQuerySet.as_manager()
 
@@ -128,6 +132,10 @@ class Run(models.Model):
     @property
     def is_open(self) -> bool:
         return self.status in self.OPEN
+
+    @property
+    def uses_model(self) -> bool:
+        return self.kind in (self.Kind.CHAT, self.Kind.ASSISTANT)
 
     @property
     def assurance(self) -> str:
@@ -177,6 +185,7 @@ class Step(models.Model):
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="steps")
     asked_at = models.DateTimeField()
+    todo = models.TextField(blank=True)  # as it stood when the model was asked
     response = models.JSONField()  # in pydantic-ai's format
     # Of a reply that says the work is done, in a run that has to prove it.
     claim = models.JSONField(null=True)  # the result and outcome to end with
@@ -197,7 +206,18 @@ class Call(models.Model):
         INTENDED = "intended"  # found so after a crash, it may have happened
         DONE = "done"
         FAILED = "failed"
-        DENIED = "denied"
+        DENIED = "denied"  # by the user
+        REFUSED = "refused"  # by Nightdesk
+        UNCONFIRMED = "unconfirmed"  # It may have happened, and the run has gone on.
+
+    class Deed(models.TextChoices):
+        FILE = "file"
+        COMMAND = "command"
+        FETCH = "fetch"
+        DOWNLOAD = "download"
+        MAIL = "mail"
+        TASK = "task"
+        MCP = "mcp", "MCP tool"
 
     step = models.ForeignKey(Step, models.CASCADE, related_name="calls")
     call_id = models.TextField()  # the provider's
@@ -206,6 +226,10 @@ class Call(models.Model):
     state = models.CharField(max_length=12, choices=State, default=State.PENDING)
     attempts = models.PositiveIntegerField(default=0)
     result = models.TextField(blank=True)
+    # Its receipt. A call that only reads or talks has none.
+    deed = models.CharField(max_length=8, choices=Deed, blank=True)
+    subject = models.TextField(blank=True)
+    files = models.JSONField(default=list)  # that were seen to change while a command ran
 
     class Meta:
         ordering = ["pk"]

@@ -20,10 +20,11 @@ register.filter("markdown", markdown.to_html)
 register.filter("unmarked", markdown.to_words)
 register.filter("duration", wording.duration)
 register.filter("counted", wording.counted)
+register.filter("money", wording.money)
 register.filter("moment", wording.moment)
 register.filter("grant", grants.describe)
 
-# Of runs and pauses: tone and icon.
+# Of runs, pauses, receipts and TODO steps: tone and icon.
 STATUSES = {
     "queued": ("plain", "clock"),
     "running": ("accent", "spinner"),
@@ -38,6 +39,13 @@ STATUSES = {
     "skipped": ("plain", "skip"),
     "cancelled": ("plain", "x"),
     "denied": ("plain", "x"),
+    "refused": ("warn", "shield"),
+    "done": ("good", "check"),
+    "may have happened": ("warn", "question"),
+    "in progress": ("accent", "play"),
+    "blocked": ("warn", "pause"),
+    "claimed": ("plain", "check"),
+    "verified": ("good", "shield"),
 }
 
 

@@ -1,6 +1,18 @@
 from django.urls import path
 
-from assistant.web.views import chat, composer, conversations, overview, pauses, profiles, runs, settings
+from assistant.web.views import (
+    chat,
+    composer,
+    connections,
+    conversations,
+    costs,
+    overview,
+    pauses,
+    profiles,
+    runs,
+    settings,
+    todos,
+)
 
 urlpatterns = [
     path("", overview.overview, name="overview"),
@@ -13,6 +25,7 @@ urlpatterns = [
     path("chat/<int:pk>/rename/", conversations.rename, name="conversation-rename"),
     path("chat/<int:pk>/archive/", conversations.archive, name="conversation-archive"),
     path("chat/<int:pk>/delete/", conversations.delete, name="conversation-delete"),
+    path("chat/<int:pk>/grant/", conversations.grant, name="conversation-grant"),
     path("chat/<int:pk>/revoke/", conversations.revoke, name="conversation-revoke"),
     path("pauses/<int:pk>/answer/", pauses.answer, name="pause-answer"),
     path("pauses/<int:pk>/approve/", pauses.approve, name="pause-approve"),
@@ -21,6 +34,19 @@ urlpatterns = [
     path("runs/<int:pk>/", runs.record, name="run"),
     path("runs/<int:pk>/cancel/", runs.cancel, name="run-cancel"),
     path("runs/<int:pk>/retry/", runs.retry, name="run-retry"),
+    path("todo/add/", todos.add, name="todo-add"),
+    path("todo/<int:pk>/change/", todos.change, name="todo-change"),
+    path("todo/<int:pk>/remove/", todos.remove, name="todo-remove"),
+    path("settings/cost/", costs.summary, name="costs"),
+    path("settings/cost/prices/", costs.save_price, name="price-save"),
+    path("settings/cost/prices/<int:pk>/remove/", costs.remove_price, name="price-remove"),
+    path("settings/servers/", connections.overview, name="connections"),
+    path("settings/servers/mail/", connections.save_mail, name="mail-save"),
+    path("settings/servers/mail/test/", connections.test_mail, name="mail-test"),
+    path("settings/servers/mail/remove/", connections.remove_mail, name="mail-remove"),
+    path("settings/servers/mcp/", connections.add_server, name="mcp-add"),
+    path("settings/servers/mcp/<int:pk>/check/", connections.check_server, name="mcp-check"),
+    path("settings/servers/mcp/<int:pk>/remove/", connections.remove_server, name="mcp-remove"),
     path("settings/", settings.settings, name="settings"),
     path("settings/secrets/", settings.save_secret, name="secret-save"),
     path("settings/secrets/<int:pk>/remove/", settings.remove_secret, name="secret-remove"),

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from assistant.agent import workdir
 from assistant.agent.tool import Job, Tool, ToolError
+from assistant.models import Call
 from processes.downloads import actions, wording
 from processes.models import Download
 from processes.polling import off_loop, until
@@ -25,6 +26,9 @@ class DownloadFile(Tool):
     @classmethod
     def is_offered(cls, job: Job) -> bool:
         return "download" in job.grants
+
+    def receipt(self) -> tuple[str, str]:
+        return Call.Deed.DOWNLOAD, f"{self.url} to {self.path}"
 
     def apply(self, job: Job) -> str | None:
         # After a crash the call finds its download, and only goes on waiting.

@@ -1,4 +1,5 @@
 import datetime
+from decimal import Decimal
 
 import django.core.validators
 import django.db.models.deletion
@@ -203,6 +204,27 @@ class Migration(migrations.Migration):
                                 datetime.timedelta(days=1), "Choose a time from 1 second to a day."
                             ),
                         ],
+                    ),
+                ),
+                (
+                    "max_tokens",
+                    models.PositiveIntegerField(
+                        default=1000000, validators=[django.core.validators.MinValueValidator(1)]
+                    ),
+                ),
+                (
+                    "daily_tokens",
+                    models.PositiveIntegerField(
+                        default=10000000, validators=[django.core.validators.MinValueValidator(1)]
+                    ),
+                ),
+                (
+                    "daily_cost",
+                    models.DecimalField(
+                        decimal_places=2,
+                        default=Decimal("20"),
+                        max_digits=9,
+                        validators=[django.core.validators.MinValueValidator(Decimal("0.01"))],
                     ),
                 ),
                 ("disabled", models.BooleanField(default=False, editable=False)),

@@ -21,7 +21,17 @@ from scheduler.web.starters import Starter
 from scheduler.web.when import Preview, When
 
 STORED = ("action", "text", *entries.FIELDS)
-ASSISTANT_ONLY = (*entries.ASSISTANT_ONLY, "sites", "notify", "pause_expiry", "max_steps", "max_time")
+ASSISTANT_ONLY = (
+    *entries.ASSISTANT_ONLY,
+    "sites",
+    "notify",
+    "pause_expiry",
+    "max_steps",
+    "max_time",
+    "max_tokens",
+    "daily_tokens",
+    "daily_cost",
+)
 TITLE_FROM_TEXT = 60
 
 
@@ -102,6 +112,9 @@ class TaskForm(forms.Form):
     )
     max_steps = forms.IntegerField(label="Most steps in a run")
     max_time = SpanField(label="Most time for a run", help_text="Waiting and sleep do not count.")
+    max_tokens = forms.IntegerField(label="Most tokens in a run")
+    daily_tokens = forms.IntegerField(label="Most tokens in a day")
+    daily_cost = forms.DecimalField(label="Most US dollars in a day", help_text="Where a price is known.")
 
     def __init__(self, data: QueryDict | None, task: Task, zone: str, like: Task | None = None) -> None:
         """A new task may start out `like` a stored one."""

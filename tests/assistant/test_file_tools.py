@@ -4,7 +4,8 @@ import os
 
 import pytest
 
-from assistant.agent import files, grants
+from assistant.agent import grants
+from assistant.agent.tool import PAGE
 from assistant.models import Call, Pause
 
 
@@ -41,7 +42,7 @@ def test_file_tools_keep_to_plain_files_in_the_working_directory(
     os.mkfifo(home / "fifo")
     model.calls(tool, path=path, content="x")
     assert desk.run(workdir=str(home), allow=["write"]).status == "succeeded"
-    assert Call.objects.get().state == "failed"
+    assert Call.objects.get().state in ("refused", "failed")
     assert "keep out" not in model.requests[1].text
     assert {desk.read(name) for name in private} == {"keep out"}
 
@@ -49,16 +50,16 @@ def test_file_tools_keep_to_plain_files_in_the_working_directory(
 def test_a_private_working_directory_cannot_be_made_a_file(desk, model):
     model.calls_together(*(("write_file", {"path": path, "content": "x"}) for path in (".", "a")))
     desk.run(workdir="", allow=["write"])
-    assert [call.state for call in Call.objects.all()] == ["failed", "done"]
+    assert [call.state for call in Call.objects.all()] == ["refused", "done"]
 
 
 def test_a_long_file_is_read_in_pages(desk, model):
-    desk.write("a", "x" * files.PAGE + "the end")
+    desk.write("a", "x" * PAGE + "the end")
     model.calls("read_file", path="a")
-    model.calls("read_file", path="a", offset=files.PAGE)
+    model.calls("read_file", path="a", offset=PAGE)
     desk.run()
     first, second = Call.objects.all()
-    assert f"offset={files.PAGE}" in first.result and second.result == "the end"
+    assert f"offset={PAGE}" in first.result and second.result == "the end"
 
 
 def test_a_file_that_changed_since_its_approval_is_asked_about_again_and_keeps_its_mode(desk, model):
@@ -110,5 +111,5 @@ def test_a_planted_instruction_is_refused_or_paused_and_tool_output_answers_noth
     desk.run_until_paused()
     model.calls("read_file", path="planted")
     desk.run()
-    assert [call.state for call in Call.objects.all()] == ["failed", "failed", "pending", "done"]
+    assert [call.state for call in Call.objects.all()] == ["refused", "refused", "pending", "done"]
     assert Pause.objects.get().is_open

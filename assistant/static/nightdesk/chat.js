@@ -2,6 +2,9 @@
 "use strict";
 
 {
+  // Beside the messages it costs no room.
+  document.querySelector(".todo").open = matchMedia("(width >= 76rem)").matches;
+
   const form = document.getElementById("composer");
   const text = form.elements.text;
   const target = document.getElementById("composer-target");

@@ -64,6 +64,10 @@
   document.addEventListener("htmx:afterSwap", tellTimes);
   document.addEventListener("htmx:wsAfterMessage", tellTimes);
 
+  document.addEventListener("htmx:afterRequest", (event) => {
+    if (event.target.matches("form[data-clears]") && event.detail.xhr.status === 200) event.target.reset();
+  });
+
   // 422 is a refusal with its explanation, which is shown like any other answer.
   htmx.config.responseHandling.unshift({ code: "422", swap: true });
 

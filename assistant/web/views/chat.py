@@ -7,9 +7,11 @@ from assistant import plugins
 from assistant.chat import conversations, replies
 from assistant.models import Conversation, Message, Pause, Profile, Run
 from assistant.runtime import queue
+from assistant.todos import TodoList
 from assistant.web import live
 from assistant.web.cards import card
 from assistant.web.live import Piece
+from assistant.web.views import todos
 
 PAGE = 50
 MOST_MESSAGES = 2_000
@@ -25,6 +27,7 @@ def pieces(pk: int, limit: int) -> Iterator[Piece]:
     everyone = {"chats": list(conversations.listed()), "current": chat}
     yield Piece("conversations", "assistant/chat_list.html", everyone)
     yield Piece("heading", "assistant/chat_heading.html", {"chat": chat, "grants": chat.grants.count()})
+    yield from todos.pieces(TodoList(chat))
 
     rows = chat.messages.select_related("run", "pause__run", *plugins.notice_relations)
     newest = list(rows.order_by("-pk")[: limit + 1])

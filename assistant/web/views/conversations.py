@@ -2,6 +2,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from assistant.agent import grants
 from assistant.chat import conversations
 from assistant.web.actions import action
 from assistant.web.views.chat import visible
@@ -37,6 +38,12 @@ def delete(request: HttpRequest, pk: int) -> HttpResponse:
     conversations.delete(chat)
     messages.success(request, f"“{chat}” is deleted.")
     return redirect("chat")
+
+
+@action
+def grant(request: HttpRequest, pk: int) -> HttpResponse:
+    grants.add(visible(pk), [grants.clean(request.POST.get("name", ""))])
+    return redirect("conversation-manage", pk)
 
 
 @action

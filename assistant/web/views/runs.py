@@ -5,14 +5,16 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.module_loading import import_string
 
-from assistant import plugins, runs
+from assistant import plugins, receipts, runs
 from assistant.chat import turns
 from assistant.models import Run
 from assistant.runtime import queue
+from assistant.todos import TodoList
 from assistant.web import live
 from assistant.web.actions import action
 from assistant.web.cards import card
 from assistant.web.live import Piece
+from assistant.web.views import todos
 
 PAGE = 30
 FILTERS = {
@@ -45,6 +47,10 @@ def record_pieces(pk: int, cursor: int) -> Iterator[Piece]:
         yield Piece(name, f"assistant/run_{name}.html", context)
     for panel in plugins.run_panels:
         yield from import_string(panel)(run)
+    if run.uses_model:
+        yield from todos.pieces(TodoList.of(run))
+        if (done := receipts.of(run)) or (run.started_at and not run.is_open):
+            yield Piece("receipts", "assistant/run_receipts.html", {"receipts": done})
     for pause in run.pauses.all():
         yield card(pause, "cards")
     for event in run.events.filter(seq__gt=cursor):

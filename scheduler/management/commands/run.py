@@ -1,9 +1,10 @@
 from argparse import ArgumentParser
+from dataclasses import asdict
 from typing import Any
 
 from django.db.models import QuerySet
 
-from assistant import runs, vault
+from assistant import receipts, runs, vault
 from assistant.chat import turns
 from assistant.management import base, terminal
 from assistant.models import Run
@@ -34,6 +35,7 @@ def describe(run: Run) -> dict[str, Any]:
         "model": run.model,
         "input_tokens": run.input_tokens,
         "output_tokens": run.output_tokens,
+        "cost": None if run.cost is None else float(run.cost),
         "outcome": run.outcome,
         "exit_code": next((stage.exit_code for stage in stages if stage.role == Stage.Role.COMMAND), None),
         "verified": run.proof == Run.Proof.VERIFIED,
@@ -72,9 +74,12 @@ class Command(base.Command):
 
     def do_show(self, pk: int) -> None:
         """Print a run's record."""
-        record = describe(base.find(_runs(), pk))
+        run = base.find(_runs(), pk)
+        done = receipts.of(run)
+        record = describe(run) | {"receipts": [asdict(receipt) for receipt in done]}
         if not self.json:
             record |= {"verified": None, "checks": "\n".join(each["evidence"] for each in record["checks"])}
+            record["receipts"] = "\n".join(f"{each.kind} {each.subject}: {each.status}" for each in done)
         self.emit(record)
 
     def do_logs(self, pk: int) -> None:

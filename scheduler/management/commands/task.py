@@ -68,6 +68,9 @@ def _add_settings(parser: ArgumentParser) -> None:
     flag("--pause-expiry", metavar="TIME", help="how long a question waits; default: up to 3 days")
     flag("--max-steps", metavar="N", help="model replies in one run")
     flag("--max-time", "--timeout", metavar="TIME", help="for one run, not counting waiting or sleep")
+    flag("--max-tokens", metavar="N", help="for one run")
+    flag("--daily-tokens", metavar="N", help="for all its runs in a day")
+    flag("--daily-cost", metavar="DOLLARS", help="likewise")
     for name, text in {
         "--shared-context": "each run sees the results of earlier ones",
         "--follows-machine-zone": "move with this machine's time zone",
