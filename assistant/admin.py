@@ -9,7 +9,19 @@ from django.utils.text import Truncator
 
 from assistant import runs, wording
 from assistant.errors import Failed
-from assistant.models import Conversation, Event, Heartbeat, Message, Pause, Profile, Run
+from assistant.models import (
+    Bot,
+    Conversation,
+    Delivery,
+    Destination,
+    Event,
+    Heartbeat,
+    Message,
+    Outage,
+    Pause,
+    Profile,
+    Run,
+)
 
 admin.site.site_header = admin.site.site_title = "Nightdesk admin"
 
@@ -89,3 +101,30 @@ class ProfileAdmin(ReadOnly, admin.ModelAdmin):
 @admin.register(Heartbeat)
 class HeartbeatAdmin(ReadOnly, admin.ModelAdmin):
     list_display = ["role", "host", "pid", "seen_at"]
+
+
+@admin.register(Destination)
+class DestinationAdmin(ReadOnly, admin.ModelAdmin):
+    list_display = ["name", "service", "follows_main", "rests_until"]
+    exclude = ["secret"]
+    search_fields = ["name", "service"]
+
+
+@admin.register(Delivery)
+class DeliveryAdmin(ReadOnly, admin.ModelAdmin):
+    list_display = ["__str__", "destination", "status", "attempts", "created_at", "sent_at", "error"]
+    exclude = ["key"]
+    list_filter = ["status", "destination"]
+    search_fields = ["heading", "text", "error"]
+    ordering = ["-pk"]
+
+
+@admin.register(Bot)
+class BotAdmin(ReadOnly, admin.ModelAdmin):
+    list_display = ["__str__", "chat_name", "owner", "problem"]
+    exclude = ["code_digest"]
+
+
+@admin.register(Outage)
+class OutageAdmin(ReadOnly, admin.ModelAdmin):
+    list_display = ["began_at", "ended_at"]

@@ -21,3 +21,5 @@ def on_sweep(**_: object) -> None:
 plugins.sweeping.connect(on_sweep)
 plugins.clock_returned.connect(outages.report)
 plugins.run_ended.connect(answers.on_run_ended)
+plugins.overview_panels.append("assistant.web.views.delivery.trouble")
+plugins.run_panels.append("assistant.web.views.delivery.of_run")

@@ -43,8 +43,12 @@ def add_notice(to: Iterable[Destination], heading: str, text: str, tone: str, ru
         add(destination, heading=heading, text=text, tone=tone, run=run, can_wait=can_wait, is_open=is_open)
 
 
+def heading_of(pause: Pause) -> str:
+    return f"{ASKING[Pause.Kind(pause.kind)]}: {pause.run.title}"
+
+
 def add_card(to: Iterable[Destination], pause: Pause, heading: str = "") -> None:
-    heading = heading or f"{ASKING[Pause.Kind(pause.kind)]}: {pause.run.title}"
+    heading = heading or heading_of(pause)
     for each in to:
         add(each, heading=heading, text=pause.prompt, run=pause.run, pause=pause, is_open=each.is_telegram)
 

@@ -44,6 +44,10 @@ def save(text: str, zone: str) -> QuietHours | None:
     return QuietHours.objects.update_or_create(pk=1, defaults={"start": start, "end": end, "zone": name})[0]
 
 
+def describe(hours: QuietHours | None) -> str:
+    return f"Quiet hours are {hours} ({hours.zone})." if hours else "There are no quiet hours."
+
+
 def holds(now: datetime) -> bool:
     if not (hours := QuietHours.objects.first()):
         return False

@@ -96,4 +96,4 @@ class Command(base.Command):
             "timezone": found and found.zone,
             "now": quiet.holds(timezone.now()),
         }
-        self.emit(data, f"Quiet hours are {found} ({found.zone})." if found else "There are no quiet hours.")
+        self.emit(data, quiet.describe(found))
