@@ -81,7 +81,8 @@ def spawn(launch: Launch | int) -> None:
     """The django-q2 task. It may be repeated, since only one keeper can claim a launch."""
     pk = launch if isinstance(launch, int) else launch.pk
     queued = Launch.objects.filter(pk=pk, status=Status.QUEUED)
-    queued.filter(host="").update(host=socket.gethostname())
+    if row := queued.filter(host="").first():
+        queued.filter(host="").update(host=socket.gethostname(), taken_in=str(row.folder))
     if (row := queued.first()) and row.is_here:
         try:
             row.folder.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -270,6 +270,7 @@ class Migration(migrations.Migration):
                 ),
                 ("stop_asked", models.BooleanField(default=False)),
                 ("host", models.CharField(blank=True, max_length=255)),
+                ("taken_in", models.TextField(blank=True)),
                 ("pid", models.PositiveIntegerField(blank=True, null=True)),
                 ("identity", models.CharField(blank=True, max_length=80)),
                 ("keeper_pid", models.PositiveIntegerField(blank=True, null=True)),

@@ -94,6 +94,7 @@ class Launch(CommandLine):
     status = models.CharField(max_length=12, choices=Status, default=Status.QUEUED, db_index=True)
     stop_asked = models.BooleanField(default=False)
     host = models.CharField(max_length=255, blank=True)
+    taken_in = models.TextField(blank=True)  # its folder, as the one that took it named it
     pid = models.PositiveIntegerField(null=True, blank=True)
     identity = models.CharField(max_length=80, blank=True)  # see keeper.identity
     keeper_pid = models.PositiveIntegerField(null=True, blank=True)
@@ -132,4 +133,8 @@ class Launch(CommandLine):
     @property
     def is_here(self) -> bool:
         """Whether this machine took it. The folder counts too, since a laptop's name can change."""
-        return bool(self.host) and (self.host == socket.gethostname() or self.folder.exists())
+        if self.host and self.folder.exists():
+            return True
+        # Another data folder on this machine may share the database. It watches its own launches.
+        is_anothers = bool(self.taken_in) and Path(self.taken_in).exists()
+        return self.host == socket.gethostname() and not is_anothers

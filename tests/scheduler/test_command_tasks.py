@@ -99,6 +99,14 @@ def test_a_command_whose_exit_is_unknown_is_interrupted_and_not_repeated(desk, o
     assert [each.heading for each in desk.notices()] == ["Interrupted: Job"]
 
 
+def test_a_second_data_folder_on_the_same_database_leaves_the_command_alone(desk, once, settings, tmp_path):
+    run, launch = running(once)
+    own, settings.DATA_DIR = settings.DATA_DIR, tmp_path
+    status, settings.DATA_DIR = launches.observe(launch).status, own
+    desk.write("go", "")
+    assert (status, keepers.finish(desk, run).status) == ("running", "succeeded")
+
+
 def test_a_secret_is_a_variable_and_is_never_shown(desk, once):
     vault.store("TOKEN", "hunter2hunter2")
     run = once(command='echo "${#TOKEN} $TOKEN"', allow=["secret:TOKEN"])
