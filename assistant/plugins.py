@@ -37,6 +37,8 @@ inspectors: list[Callable[[Run, int], str | None]] = []
 deliverables: dict[str, Callable[[Todo, str], str]] = {}
 # Links in the side bar: label, URL name and icon.
 navigation: list[tuple[str, str, str]] = []
+# The same, for the few that a phone keeps in sight.
+main_navigation: list[tuple[str, str, str]] = []
 # Each gives safe HTML to add to a notice, or nothing. They run once for each notice shown.
 notice_controls: list[Callable[[Message], str]] = []
 # What those read of a message, for `select_related`, so that they need no query of their own.

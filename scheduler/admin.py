@@ -5,7 +5,7 @@ from typing import Any
 
 from django.contrib import admin, messages
 from django.core.exceptions import ValidationError
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils.text import Truncator
 
@@ -20,17 +20,12 @@ from scheduler.web import outcomes
 
 class StateFilter(admin.SimpleListFilter):
     title = parameter_name = "state"
-    STATES: dict[str, dict[str, bool]] = {
-        "enabled": {"next_run_at__isnull": False},
-        "disabled": {"disabled": True},
-        "finished": {"next_run_at__isnull": True, "disabled": False},
-    }
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        return [(state, state.capitalize()) for state in self.STATES]
+        return outcomes.STATE_NAMES
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Task]) -> QuerySet[Task]:
-        return queryset.filter(**self.STATES.get(self.value() or "", {}))
+        return queryset.filter(outcomes.STATES.get(self.value() or "", Q()))
 
 
 @admin.register(Task)
@@ -42,7 +37,7 @@ class TaskAdmin(ReadOnly, admin.ModelAdmin):
     actions = ["enable", "disable", "run_now"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Task]:
-        return outcomes.with_last(super().get_queryset(request))
+        return outcomes.with_last_error(super().get_queryset(request))
 
     @admin.display(description="schedule")
     def in_words(self, task: Task) -> str:

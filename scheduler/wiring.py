@@ -14,7 +14,7 @@ from scheduler.models import Stage
 
 plugins.services["clock"] = "scheduler.clock.run"
 plugins.sponsor_finders.append(tasks.sponsor_of)
-plugins.navigation.append(("Tasks", "tasks", "calendar"))
+plugins.main_navigation.append(("Tasks", "tasks", "calendar"))
 # By name, so that commands start without the web code.
 plugins.overview_panels.append("scheduler.web.views.overview.panels")
 plugins.notice_controls.append(lambda notice: import_string("scheduler.web.views.reminders.controls")(notice))

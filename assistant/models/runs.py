@@ -118,7 +118,7 @@ class Run(models.Model):
             )
         ]
         indexes = [
-            models.Index(fields=["status"]),
+            models.Index(fields=["status", "kind"]),
             models.Index(fields=["conversation", "status"]),
             models.Index(fields=["conversation", "due_at"]),
         ]

@@ -6,9 +6,9 @@
     def view(request, pk):
         return live.render(request, "app/page.html", pieces, {"title": ...}, pk=pk)
 
-The template marks each place with `{% live "name" %}`. A piece is sent again whenever its HTML changes,
-which wipes what was typed in it, so it must not depend on the present time. It has no request either:
-the page's script adds the CSRF token to its forms.
+The template marks each place with `{% live "name" %}`. A piece is sent again whenever its HTML changes, so
+it should not depend on the present time; keep.js hands on its focus and typed text. It has no request
+either: the page's script adds the CSRF token to its forms.
 """
 
 import hashlib

@@ -63,6 +63,17 @@ def badge(word: str, tone: str = "", symbol: str = "") -> SafeString:
     return format_html('<span class="badge {}">{}{}</span>', *parts)
 
 
+@register.filter
+def tone(status: str) -> str:
+    """A status's colour. What has no status yet is still to come."""
+    return STATUSES[status][0] if status else "accent"
+
+
+@register.filter
+def symbol(status: str) -> str:
+    return STATUSES[status][1] if status else "clock"
+
+
 @register.simple_tag
 def when(moment: datetime, zone: str = "") -> SafeString:
     """An exact time, which the page's script words as "in 14 min"."""
@@ -90,16 +101,23 @@ def fold(content: SafeString, title: str, note: str = "") -> SafeString:
 
 @register.inclusion_tag("components/navigation.html", takes_context=True)
 def navigation(context: template.Context) -> dict[str, Any]:
-    entries = [
-        ("Overview", "overview", "home"),
-        ("Chat", "chat", "chat"),
-        *plugins.navigation,
-        ("Runs", "runs", "list"),
-        ("Settings", "settings", "sliders"),
-    ]
+    groups = {
+        "main": [
+            ("Overview", "overview", "home"),
+            ("Chat", "chat", "chat"),
+            *plugins.main_navigation,
+            ("Runs", "runs", "list"),
+        ],
+        "others": [*plugins.navigation, ("Settings", "settings", "sliders")],
+    }
     section = context["request"].path.split("/")[1]
-    links = [(label, reverse(name), symbol) for label, name, symbol in entries]
-    return {"links": [(*link, link[1].split("/")[1] == section) for link in links]}
+    return {
+        group: [
+            (label, reverse(name), mark, reverse(name).split("/")[1] == section)
+            for label, name, mark in entries
+        ]
+        for group, entries in groups.items()
+    }
 
 
 @register.simple_tag

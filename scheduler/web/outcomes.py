@@ -1,17 +1,37 @@
-"""How each task last fared, read in the same query as the tasks."""
+"""How tasks have fared lately, read without walking their whole history."""
 
-from django.db.models import OuterRef, QuerySet, Subquery
+from collections.abc import Sequence
+
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 
 from assistant.models import Run
 from scheduler.models import Task
 
+FLAGGED = Q(next_run_at__isnull=False) & (~Q(problem="") | Q(streak__gt=0))
+STATES = {
+    "enabled": Q(next_run_at__isnull=False),
+    "disabled": Q(disabled=True),
+    "finished": Q(next_run_at__isnull=True, disabled=False),
+    "flagged": FLAGGED,
+}
+STATE_NAMES = [(state, "Needs a look" if state == "flagged" else state.capitalize()) for state in STATES]
 
-def with_last(tasks: QuerySet[Task]) -> QuerySet[Task]:
-    """Adds `last_status` and `last_error`, of the latest run that ended, and `open_status`."""
-    own = Run.objects.filter(conversation=OuterRef("scope"))
-    ended = own.exclude(status__in=Run.OPEN).order_by("-due_at", "-pk")
-    return tasks.annotate(
-        last_status=Subquery(ended.values("status")[:1]),
-        last_error=Subquery(ended.values("error")[:1]),
-        open_status=Subquery(own.open().values("status")[:1]),
-    )
+_OWN = Run.objects.filter(conversation=OuterRef("scope"))
+
+
+def with_last_error(tasks: QuerySet[Task]) -> QuerySet[Task]:
+    """Adds `last_error`, of the latest run that failed."""
+    failed = _OWN.filter(status__in=Run.FAILURES).order_by("-pk")
+    return tasks.annotate(last_error=Subquery(failed.values("error")[:1]))
+
+
+def recent(tasks: Sequence[Task], most: int) -> dict[int, list[Run]]:
+    """The latest runs of each task, oldest first, by its scope. A window function would read them all."""
+    found: dict[int, list[Run]] = {task.scope_id: [] for task in tasks}
+    oldest = Subquery(_OWN.order_by("-pk").values("pk")[most - 1 : most])
+    wanted = Q(pk__in=[])
+    for scope, first in Task.objects.filter(scope__in=found).values_list("scope", oldest):
+        wanted |= Q(conversation=scope, pk__gte=first or 0)
+    for run in Run.objects.filter(wanted).only("conversation", "status", "due_at").order_by():
+        found[run.conversation_id].append(run)
+    return {scope: sorted(runs, key=lambda run: run.pk) for scope, runs in found.items()}

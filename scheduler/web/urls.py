@@ -1,9 +1,10 @@
 from django.urls import path
 
-from scheduler.web.views import crontabs, editing, listing, overview, reminders, task
+from scheduler.web.views import calendar, crontabs, editing, listing, overview, reminders, task
 
 urlpatterns = [
     path("tasks/", listing.listing, name="tasks"),
+    path("tasks/calendar/", calendar.page, name="task-calendar"),
     path("tasks/export/", listing.export, name="task-export"),
     path("tasks/import/", listing.load, name="task-import"),
     path("tasks/import/crontab/", crontabs.page, name="task-crontab"),

@@ -46,7 +46,7 @@ def test_every_page_counts_what_waits_and_says_what_is_down(desk, model, client,
     assert "Not running: the clock" in html
 
 
-@pytest.mark.parametrize("path", ["/", "/chat/", "/runs/", "/runs/?show=Chat"])
+@pytest.mark.parametrize("path", ["/", "/chat/", "/runs/", "/runs/?kind=chat"])
 def test_more_rows_take_no_more_queries(desk, model, client, path):
     def grow_and_count():
         question(desk, model)
@@ -79,7 +79,7 @@ def test_text_from_a_model_stays_text_on_every_page(desk, model, client):
     pause = question(desk, model, "<b hx-get=/>?", choices=['"><b hx-get=/>'])
     model.says("<b hx-get=/>")
     run = desk.chat("<b hx-get=/>")
-    for path in ("/", "/chat/", "/runs/?show=Chat", run.get_absolute_url(), pause.run.get_absolute_url()):
+    for path in ("/", "/chat/", "/runs/?kind=chat", run.get_absolute_url(), pause.run.get_absolute_url()):
         html = client.get(path, follow=True).text
         assert "&lt;b hx-get" in html
         assert "<b hx-get" not in html

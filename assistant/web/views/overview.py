@@ -1,9 +1,9 @@
+"""The overview. A panel's piece names its place (waiting, wrong, running or next), or stands above them."""
+
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import timedelta
 
 from django.http import HttpRequest, HttpResponse
-from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from assistant import plugins
@@ -12,10 +12,10 @@ from assistant.runtime import queue
 from assistant.web import live
 from assistant.web.cards import card
 from assistant.web.live import Piece
+from assistant.web.views.run_list import UNATTENDED
 
 MOST_CARDS = 50
-MOST_RUNS = 8
-FAILURES_SHOWN_FOR = timedelta(days=7)
+MOST_RUNS = 6
 
 
 @live.page
@@ -26,23 +26,15 @@ def pieces() -> Iterator[Piece]:
     for pause in Pause.objects.open().select_related("run")[:MOST_CARDS]:
         yield card(pause, "waiting")
     active = Run.objects.filter(status__in=[Run.Status.RUNNING, Run.Status.QUEUED]).order_by("pk")
-    if running := list(active[:MOST_RUNS]):
-        context = {"title": "Running", "runs": running, "more": active.count() - len(running)}
-        yield Piece("running", "assistant/overview_runs.html", context)
+    if running := list(active[: MOST_RUNS + 1]):
+        context = {"runs": running[:MOST_RUNS], "more": len(running) > MOST_RUNS}
+        yield Piece("active-runs", "assistant/overview_running.html", context, "running")
     for panel in plugins.overview_panels:
         for piece in import_string(panel)():
-            yield replace(piece, parent="panels")
-    ended = Run.objects.unattended().order_by("-pk")
-    # Apart, so that a chatty task cannot push a failure off the page.
-    sections = {
-        "failures": ended.filter(
-            status__in=Run.FAILURES, finished_at__gt=timezone.now() - FAILURES_SHOWN_FOR
-        ),
-        "results": ended.filter(status=Run.Status.SUCCEEDED),
-    }
-    for name, rows in sections.items():
-        if runs := list(rows[:MOST_RUNS]):
-            yield Piece(name, "assistant/overview_runs.html", {"title": f"Recent {name}", "runs": runs})
+            yield replace(piece, parent=piece.parent or "panels")
+    succeeded = Run.objects.filter(status=Run.Status.SUCCEEDED, kind__in=UNATTENDED).order_by("-pk")
+    if results := list(succeeded[:MOST_RUNS]):
+        yield Piece("results", "assistant/overview_results.html", {"runs": results})
 
 
 def overview(request: HttpRequest) -> HttpResponse:

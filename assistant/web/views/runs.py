@@ -1,6 +1,5 @@
 from collections.abc import Iterator
 
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.module_loading import import_string
@@ -15,27 +14,6 @@ from assistant.web.actions import action
 from assistant.web.cards import card
 from assistant.web.live import Piece
 from assistant.web.views import todos
-
-PAGE = 30
-FILTERS = {
-    "Tasks": Run.objects.unattended(),
-    "Open": Run.objects.all().open(),
-    "Failures": Run.objects.filter(status__in=Run.FAILURES),
-    "Chat": Run.objects.filter(kind=Run.Kind.CHAT),
-}
-
-
-@live.page
-def list_pieces(show: str, number: str) -> Iterator[Piece]:
-    page = Paginator(FILTERS[show].order_by("-pk"), PAGE).get_page(number)
-    yield Piece("runs", "assistant/run_page.html", {"page": page, "show": show})
-
-
-def listing(request: HttpRequest) -> HttpResponse:
-    show = asked if (asked := request.GET.get("show", "")) in FILTERS else "Tasks"
-    context = {"filters": list(FILTERS), "show": show}
-    number = request.GET.get("page", "")
-    return live.render(request, "assistant/runs.html", list_pieces, context, show=show, number=number)
 
 
 @live.page

@@ -4,28 +4,32 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
 
 from assistant import profiles
 from assistant.errors import Failed
-from assistant.models import Profile
+from assistant.models import Profile, Run
 from assistant.runtime import queue
 from assistant.web.actions import action
 from assistant.web.live import Piece
+from assistant.web.views.run_list import UNATTENDED
 from scheduler import tasks, travel
 from scheduler.models import Task
 from scheduler.readiness import MOST_NAMED
 from scheduler.rules import Kind, Rule
 from scheduler.web import outcomes
+from scheduler.web.timeline import Timeline
 from scheduler.web.views.editing import browser_zone
 
 FIRST_TASK = "Report the current device time and time zone; do not change files or contact external services."
 FIRST_ORIGIN = "Offered as the first task"
 FIRST_DELAY = timedelta(seconds=3)  # Long enough to arrive on its page and see it fire.
 MOST_ROWS = 5
+MOST_LANES = 8
+FAILURES_READ = 100
+FAILURES_SHOWN_FOR = timedelta(days=7)
 
 
 def panels() -> Iterator[Piece]:
@@ -33,15 +37,42 @@ def panels() -> Iterator[Piece]:
     if not Task.objects.filter(action=Task.Action.ASSISTANT).exists():
         offer = {"text": FIRST_TASK, "ready": Profile.objects.exists()}
         yield Piece("first-task", "scheduler/overview_first.html", offer)
-    enabled = Task.objects.enabled().order_by("next_run_at", "pk")
-    sections = {
-        "flagged": ("Tasks that need a look", enabled.filter(~Q(problem="") | Q(streak__gt=0))),
-        "next": ("Coming next", enabled),
+    yield from _wrong()
+    yield _next()
+
+
+def _wrong() -> Iterator[Piece]:
+    """Tasks that are failing or may fail, and then the failures of any other."""
+    flagged = Task.objects.filter(outcomes.FLAGGED)
+    soonest = list(flagged.order_by("next_run_at", "pk").values_list("pk", flat=True)[: MOST_ROWS + 1])
+    named = outcomes.with_last_error(Task.objects.filter(pk__in=soonest[:MOST_ROWS])).order_by(
+        "-streak", "pk"
+    )
+    since = timezone.now() - FAILURES_SHOWN_FOR
+    latest = Run.objects.filter(status__in=Run.FAILURES, kind__in=UNATTENDED).order_by("-pk")[:FAILURES_READ]
+    failures = [run for run in latest if (run.finished_at or run.due_at) > since]
+    # One for each task, so that a noisy one cannot push another off the page.
+    told = {task.scope_id for task in named if task.streak}
+    others = {run.conversation_id: run for run in reversed(failures) if run.conversation_id not in told}
+    runs = sorted(others.values(), key=lambda run: -run.pk)[: max(MOST_ROWS - len(named), 2)]
+    if named or runs:
+        more = {"more_tasks": len(soonest) > MOST_ROWS, "more_runs": len(failures) > len(runs)}
+        yield Piece(
+            "failures", "scheduler/overview_wrong.html", {"tasks": named, "runs": runs, **more}, "wrong"
+        )
+
+
+def _next() -> Piece:
+    timeline = Timeline(timezone.now())
+    soonest = list(Task.objects.enabled().order_by("next_run_at", "pk")[: MOST_LANES + 1])
+    due = [task for task in soonest if task.next_run_at and task.next_run_at <= timeline.end]
+    context = {
+        "hours": timeline.hours(),
+        "lanes": [timeline.lane(task) for task in due[:MOST_LANES]],
+        "more": len(due) > MOST_LANES,
+        "later": soonest[0] if soonest else None,
     }
-    for name, (title, rows) in sections.items():
-        if shown := list(outcomes.with_last(rows)[:MOST_ROWS]):
-            context = {"title": title, "tasks": shown, "more": rows.count() - len(shown), "name": name}
-            yield Piece(f"tasks-{name}", "scheduler/overview_tasks.html", context)
+    return Piece("timeline", "scheduler/overview_next.html", context, "next")
 
 
 def zone_changes() -> Iterator[Piece]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
@@ -16,9 +15,10 @@ from assistant.web.cards import card
 from assistant.web.live import Piece
 from scheduler import summary, tasks
 from scheduler.models import Snooze, Task
+from scheduler.web import plots
 from scheduler.web.when import TIMES_SHOWN
 
-PAGE = 15
+MOST_LISTED = 6
 MOST_OPEN = 10
 
 
@@ -27,7 +27,7 @@ def _task(pk: int) -> Task:
 
 
 @live.page
-def pieces(pk: int, number: str) -> Iterator[Piece]:
+def pieces(pk: int) -> Iterator[Piece]:
     task = _task(pk)
     scope, due = task.scope, task.next_run_at
     yield Piece("heading", "scheduler/task_heading.html", {"task": task})
@@ -37,8 +37,11 @@ def pieces(pk: int, number: str) -> Iterator[Piece]:
         yield card(pause, "open")
     times = [due, *task.rule.upcoming(due, TIMES_SHOWN - 1)] if due else []
     yield Piece("schedule", "scheduler/task_schedule.html", {"task": task, "times": times})
-    page = Paginator(scope.runs.order_by("-pk"), PAGE).get_page(number)
-    yield Piece("history", "scheduler/task_history.html", {"page": page})
+    latest = list(scope.runs.order_by("-pk")[: plots.MOST_RUNS])
+    history: dict[str, object] = {"task": task, "runs": latest[:MOST_LISTED]}
+    if len(latest) > 1:
+        history |= {"plots": plots.of(latest[::-1]), "since": latest[-1].due_at}
+    yield Piece("history", "scheduler/task_history.html", history)
     yield Piece("facts", "scheduler/task_facts.html", {"task": task, "audience": notices.audience_of(scope)})
     if not task.is_reminder:
         yield Piece("grants", "scheduler/task_grants.html", {"task": task, "grants": scope.grants.all()})
@@ -48,8 +51,7 @@ def pieces(pk: int, number: str) -> Iterator[Piece]:
 
 
 def page(request: HttpRequest, pk: int) -> HttpResponse:
-    number = request.GET.get("page", "")
-    return live.render(request, "scheduler/task.html", pieces, {"task": _task(pk)}, pk=pk, number=number)
+    return live.render(request, "scheduler/task.html", pieces, {"task": _task(pk)}, pk=pk)
 
 
 @action
