@@ -1,13 +1,16 @@
 """Django admin, for looking things up. State changes only through actions, and secrets are not here."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django.contrib import admin, messages
+from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.text import Truncator
 
-from assistant import runs, wording
+from assistant import pauses, runs, wording
+from assistant.chat import turns
 from assistant.errors import Failed
 from assistant.models import (
     Bot,
@@ -22,8 +25,10 @@ from assistant.models import (
     Profile,
     Run,
 )
+from assistant.web.actions import explain
 
 admin.site.site_header = admin.site.site_title = "Nightdesk admin"
+admin.site.index_title = "Maintenance"
 
 
 class ReadOnly:
@@ -35,6 +40,24 @@ class ReadOnly:
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
+
+
+def each(act: Callable[[Any], object], label: str, done: str) -> Callable[..., None]:
+    """An admin action that calls the pages' own function on each selected row, and reports its refusals."""
+
+    @admin.action(description=label)
+    def apply(page: admin.ModelAdmin, request: HttpRequest, selected: QuerySet) -> None:
+        count = 0
+        for row in selected:
+            try:
+                act(row)
+                count += 1
+            except (ValidationError, Failed) as error:
+                page.message_user(request, f"{row}: {explain(error)}", messages.WARNING)
+        page.message_user(request, f"{done} {wording.counted(count, str(page.opts.verbose_name))}.")
+
+    apply.__name__ = act.__name__
+    return apply
 
 
 class Transcript(ReadOnly, admin.TabularInline):
@@ -49,22 +72,16 @@ class RunAdmin(ReadOnly, admin.ModelAdmin):
     list_filter = ["status", "kind", ("error", admin.EmptyFieldListFilter), "due_at"]
     search_fields = ["title", "instruction", "result", "error"]
     inlines = [Transcript]
-    actions = ["cancel"]
+    show_full_result_count = False
+    show_facets = admin.ShowFacets.NEVER
+    actions = [
+        each(runs.cancel, "Cancel the selected runs", "Cancelled"),
+        each(turns.retry, "Retry the selected runs", "Retried"),
+    ]
 
     @admin.display(description="error", ordering="error")
     def short_error(self, run: Run) -> str:
         return Truncator(run.error).chars(160)
-
-    @admin.action(description="Cancel the selected runs")
-    def cancel(self, request: HttpRequest, selected: QuerySet[Run]) -> None:
-        cancelled = 0
-        for run in selected:
-            try:
-                runs.cancel(run)
-                cancelled += 1
-            except Failed as error:
-                self.message_user(request, str(error), messages.WARNING)
-        self.message_user(request, f"Cancelled {wording.counted(cancelled, 'run')}.")
 
 
 @admin.register(Pause)
@@ -73,6 +90,8 @@ class PauseAdmin(ReadOnly, admin.ModelAdmin):
     list_filter = ["status", "kind"]
     search_fields = ["prompt", "answer", "run__title"]
     ordering = ["-pk"]
+    # Approving and answering are left to the card, which shows what is asked.
+    actions = [each(pauses.deny, "Deny the selected pauses", "Denied")]
 
 
 @admin.register(Conversation)
@@ -88,6 +107,7 @@ class MessageAdmin(ReadOnly, admin.ModelAdmin):
     list_display = ["__str__", "conversation", "kind", "created_at"]
     list_filter = ["kind", "tone"]
     search_fields = ["heading", "text"]
+    show_full_result_count = False
 
 
 @admin.register(Profile)

@@ -1,18 +1,13 @@
 """Tasks in Django admin. They change only through `scheduler.tasks`."""
 
-from collections.abc import Callable
 from typing import Any
 
-from django.contrib import admin, messages
-from django.core.exceptions import ValidationError
+from django.contrib import admin
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils.text import Truncator
 
-from assistant import wording
-from assistant.admin import ReadOnly
-from assistant.errors import Failed
-from assistant.web.actions import explain
+from assistant.admin import ReadOnly, each
 from scheduler import tasks
 from scheduler.models import Task
 from scheduler.web import outcomes
@@ -34,7 +29,12 @@ class TaskAdmin(ReadOnly, admin.ModelAdmin):
     list_filter = [StateFilter, "action", ("problem", admin.EmptyFieldListFilter), "next_run_at"]
     search_fields = ["title", "text", "problem"]
     readonly_fields = ["in_words", "next_run_at", "state", "streak", "last_error", "problem", "origin"]
-    actions = ["enable", "disable", "run_now"]
+    actions = [
+        each(tasks.enable, "Enable the selected tasks", "Enabled"),
+        each(tasks.disable, "Disable the selected tasks", "Disabled"),
+        each(tasks.run_now, "Run the selected tasks now", "Started"),
+    ]
+    show_full_result_count = False
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Task]:
         return outcomes.with_last_error(super().get_queryset(request))
@@ -51,33 +51,16 @@ class TaskAdmin(ReadOnly, admin.ModelAdmin):
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return True
 
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        effects = [
+            "Its open runs are cancelled.",
+            "Its grants and shared context go. Its runs' records stay.",
+        ]
+        return [part for task in objs for part in (str(task), effects)], {"tasks": len(objs)}, set(), []
+
     def delete_model(self, request: HttpRequest, obj: Task) -> None:
         tasks.delete(obj)
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Task]) -> None:
         for task in queryset:
             tasks.delete(task)
-
-    @admin.action(description="Enable the selected tasks")
-    def enable(self, request: HttpRequest, selected: QuerySet[Task]) -> None:
-        self._each(request, selected, tasks.enable, "Enabled")
-
-    @admin.action(description="Disable the selected tasks")
-    def disable(self, request: HttpRequest, selected: QuerySet[Task]) -> None:
-        self._each(request, selected, tasks.disable, "Disabled")
-
-    @admin.action(description="Run the selected tasks now")
-    def run_now(self, request: HttpRequest, selected: QuerySet[Task]) -> None:
-        self._each(request, selected, tasks.run_now, "Started")
-
-    def _each(
-        self, request: HttpRequest, selected: QuerySet[Task], act: Callable[[Task], object], verb: str
-    ) -> None:
-        done = 0
-        for task in selected:
-            try:
-                act(task)
-                done += 1
-            except (ValidationError, Failed) as error:
-                self.message_user(request, f"{task}: {explain(error)}", messages.WARNING)
-        self.message_user(request, f"{verb} {wording.counted(done, 'task')}.")

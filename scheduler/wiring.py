@@ -16,7 +16,7 @@ plugins.services["clock"] = "scheduler.clock.run"
 plugins.sponsor_finders.append(tasks.sponsor_of)
 plugins.main_navigation.append(("Tasks", "tasks", "calendar"))
 # By name, so that commands start without the web code.
-plugins.overview_panels.append("scheduler.web.views.overview.panels")
+plugins.overview_panels.insert(0, "scheduler.web.views.overview.panels")
 plugins.notice_controls.append(lambda notice: import_string("scheduler.web.views.reminders.controls")(notice))
 plugins.reminder_buttons["Snooze 10 min"] = snoozes.snooze
 plugins.reminder_buttons["Snooze 1 hour"] = partial(snoozes.snooze, span=timedelta(hours=1))

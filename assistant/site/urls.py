@@ -1,3 +1,5 @@
+from importlib import import_module
+
 from django.contrib import admin
 from django.contrib.auth.models import Group, User
 from django.urls import include, path
@@ -5,6 +7,7 @@ from django.urls import include, path
 from assistant.site import links, views
 
 admin.autodiscover()
+import_module("assistant.queue_admin")  # Last, since it replaces what django-q2 registers.
 admin.site.unregister([Group, User])  # There is one owner.
 
 urlpatterns = [

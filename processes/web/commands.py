@@ -23,8 +23,12 @@ def _is_fresh_trouble(command: Command) -> bool:
 
 
 def panel() -> Iterator[Piece]:
-    if commands := [each for each in background.observe_all() if each.is_active or _is_fresh_trouble(each)]:
-        yield Piece("commands", "processes/command_panel.html", {"commands": commands})
+    commands = background.observe_all()
+    wrong = [each for each in commands if _is_fresh_trouble(each)]
+    places = {"wrong": wrong, "running": [each for each in commands if each.is_active and each not in wrong]}
+    for place, shown in places.items():
+        if shown:
+            yield Piece(f"commands-{place}", "processes/command_panel.html", {"commands": shown}, place)
 
 
 @live.page

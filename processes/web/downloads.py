@@ -75,7 +75,7 @@ def listing(request: HttpRequest) -> HttpResponse:
 def panel() -> Iterator[Piece]:
     if downloads := list(DOWNLOADS.open().order_by("pk")[:MOST_IN_PANEL]):
         context = {"downloads": downloads, "more": DOWNLOADS.open().count() - len(downloads)}
-        yield Piece("downloads", "processes/downloads_panel.html", context)
+        yield Piece("downloads", "processes/downloads_panel.html", context, "running")
 
 
 @sensitive_post_parameters()

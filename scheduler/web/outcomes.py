@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models import Case, OuterRef, Q, QuerySet, Subquery, When
 
 from assistant.models import Run
 from scheduler.models import Task
@@ -20,9 +20,9 @@ _OWN = Run.objects.filter(conversation=OuterRef("scope"))
 
 
 def with_last_error(tasks: QuerySet[Task]) -> QuerySet[Task]:
-    """Adds `last_error`, of the latest run that failed."""
+    """Adds `last_error`, of a task that is failing."""
     failed = _OWN.filter(status__in=Run.FAILURES).order_by("-pk")
-    return tasks.annotate(last_error=Subquery(failed.values("error")[:1]))
+    return tasks.annotate(last_error=Case(When(streak__gt=0, then=Subquery(failed.values("error")[:1]))))
 
 
 def recent(tasks: Sequence[Task], most: int) -> dict[int, list[Run]]:

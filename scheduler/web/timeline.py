@@ -28,7 +28,7 @@ class Timeline:
 
     def hours(self) -> list[tuple[float, str]]:
         """Where the axis is labelled, clear of both ends."""
-        moments = ((mark, timezone.localtime(self.start + mark * GRAIN)) for mark in range(10, MARKS - 4))
+        moments = ((mark, timezone.localtime(self.start + mark * GRAIN)) for mark in range(16, MARKS - 6))
         return [
             (_percent(mark), f"{local:%H:%M}" if local.hour else f"{local:%a}")
             for mark, local in moments

@@ -1,13 +1,15 @@
 """Fills the database with a month of made-up but plausible use, for looking at pages and timing them."""
 
 import random
+from copy import copy
 from datetime import timedelta
+from itertools import cycle
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone
 
 from assistant.chat import notices
-from assistant.models import Call, Event, Message, Pause, Run, Step
+from assistant.models import Call, Conversation, Event, Message, Pause, Run, Step
 from scheduler import entries
 from scheduler.models import Task
 
@@ -33,13 +35,7 @@ TASKS = [
     ("Evening diary", "every day at 21:00", "assistant", "Ask how the day went.", "Noted: a quiet day."),
     ("Disk space", "every 6 hours", "assistant", "Tell me if a disk is over 85%.", "The fullest is at 61%."),
     ("Site is up", "every 30 minutes", "assistant", "Check that the shop answers.", "It answered in 140 ms."),
-    (
-        "Check the backups",
-        "every day at 06:30",
-        "assistant",
-        "Is last night's backup whole?",
-        "It is: 41 GB.",
-    ),
+    ("Check the backups", "every day at 06:30", "assistant", "Is the last backup whole?", "It is: 41 GB."),
     ("Publish the newsletter", "every Tuesday at 20:00", "assistant", "Publish the draft.", "Published."),
     ("Project summary", "every weekday at 8:00", "assistant", "Summarize what changed.", SUMMARY),
 ]
@@ -131,3 +127,52 @@ def _pause(task, kind, prompt, **fields):
     Pause.objects.create(
         run=run, call=call, kind=kind, prompt=prompt, expires_at=now + timedelta(hours=22), **fields
     )
+
+
+@transaction.atomic
+def grow(tasks, runs):
+    """Copy what `fill` made until there are this many. Half of the runs belong to the busiest task."""
+    models = list(Task.objects.order_by("pk"))
+    scopes = Conversation.objects.bulk_create(
+        Conversation(kind=Conversation.Kind.SCOPE, title="Copy") for _ in range(tasks - len(models))
+    )
+    copies = [copy(model) for model, _ in zip(cycle(models), scopes, strict=False)]
+    for task, scope in zip(copies, scopes, strict=True):
+        task.pk, task.scope, task.title = None, scope, f"{task.title} {scope.pk}"
+    Task.objects.bulk_create(copies)
+    busiest = Task.objects.filter(title="Site is up").earliest("pk").scope_id
+    spread = f"CASE id % 2 WHEN 0 THEN {busiest} ELSE {scopes[0].pk} + id / 2 % {len(scopes)} END"
+    changed = {"conversation_id": spread, "trigger": "'user'"}
+    columns = [field.column for field in Run._meta.concrete_fields if not field.primary_key]
+    names = ", ".join(f'"{name}"' for name in columns)
+    values = ", ".join(changed.get(name, f'"{name}"') for name in columns)
+    while (lacking := runs - Run.objects.count()) > 0:
+        with connection.cursor() as cursor:
+            ended = f"SELECT {values} FROM assistant_run WHERE finished_at IS NOT NULL LIMIT {lacking}"
+            cursor.execute(f"INSERT INTO assistant_run ({names}) {ended}")
+
+
+def paths():
+    """The pages that read tasks and runs, with filters that match much, little and nothing."""
+    busiest = Task.objects.filter(title="Site is up").earliest("pk")
+    weekly = Task.objects.filter(title="Weekly review").earliest("pk")
+    return [
+        "/",
+        "/tasks/",
+        "/tasks/?q=site&order=next",
+        "/tasks/?q=Site+is+up&order=title",
+        "/tasks/?state=flagged",
+        "/tasks/calendar/",
+        "/tasks/calendar/?span=month&q=backups",
+        busiest.get_absolute_url(),
+        "/runs/",
+        "/runs/?status=failures",
+        "/runs/?status=open&kind=all",
+        "/runs/?kind=chat",
+        "/runs/?before=1000",
+        f"/runs/?scope={busiest.scope_id}",
+        f"/runs/?scope={busiest.scope_id}&status=missed",
+        f"/runs/?scope={weekly.scope_id}",
+        f"/runs/?scope={weekly.scope_id}&status=succeeded&kind=assistant",
+        "/runs/?q=nowhere",
+    ]

@@ -68,6 +68,15 @@
     if (event.target.matches("form[data-clears]") && event.detail.xhr.status === 200) event.target.reset();
   });
 
+  // Not every browser lets the keyboard reach a box that scrolls.
+  const reachScrollers = () => {
+    for (const box of document.querySelectorAll(":is(pre, .verbatim, .remembered, .prose table, .table-wrap):not([tabindex])")) {
+      if (box.scrollHeight > box.clientHeight + 1 || box.scrollWidth > box.clientWidth + 1) box.tabIndex = 0;
+    }
+  };
+  reachScrollers();
+  for (const name of ["htmx:wsAfterMessage", "toggle"]) document.addEventListener(name, reachScrollers, true);
+
   // 422 is a refusal with its explanation, which is shown like any other answer.
   htmx.config.responseHandling.unshift({ code: "422", swap: true });
 

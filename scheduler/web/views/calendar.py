@@ -1,3 +1,4 @@
+from collections import Counter
 from collections.abc import Iterator
 from datetime import timedelta
 
@@ -24,13 +25,14 @@ def pieces(query: str) -> Iterator[Piece]:
         first = day - timedelta(day.weekday())
         after = first + 7 * DAY
     shown = Agenda(filters.tasks(), first, (after - first).days)
+    days_of = Counter(entry.title for each in shown.days.values() for entry in each.entries)
     cells = []
     for each in shown.days.values():
         entries = each.entries
         if monthly and len(entries) > MOST_IN_A_CELL:
-            # A failure is the last thing to be left out.
-            kept = sorted(entries, key=lambda entry: not entry.failed)[: MOST_IN_A_CELL - 1]
-            entries = sorted(kept, key=lambda entry: entry.at)
+            # What happens every day is the first to be left out, and a failure is the last.
+            kept = sorted(entries, key=lambda entry: (not entry.failed, days_of[entry.title]))
+            entries = sorted(kept[: MOST_IN_A_CELL - 1], key=lambda entry: entry.at)
         week = filters.link(span="week", day=each.date)
         cells.append(
             {"date": each.date, "entries": entries, "more": len(each.entries) - len(entries), "week": week}

@@ -31,7 +31,8 @@ def pieces(pk: int) -> Iterator[Piece]:
     task = _task(pk)
     scope, due = task.scope, task.next_run_at
     yield Piece("heading", "scheduler/task_heading.html", {"task": task})
-    for run in scope.runs.all().open().order_by("pk")[:MOST_OPEN]:
+    # Ordered by id alone, SQLite would walk the task's whole history.
+    for run in scope.runs.all().open().order_by("status", "pk")[:MOST_OPEN]:
         yield Piece(f"open-{run.pk}", "scheduler/task_open_run.html", {"run": run}, "open")
     for pause in Pause.objects.open().filter(run__conversation=scope).select_related("run")[:MOST_OPEN]:
         yield card(pause, "open")
