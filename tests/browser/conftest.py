@@ -6,6 +6,8 @@ from playwright.sync_api import expect, sync_playwright
 CHROMIUMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 # Chromium logs these itself: a refusal that the page then explains, and a server that a test has killed.
 EXPECTED = ("status of 422", "WebSocket connection to", "ERR_CONNECTION_REFUSED")
+# And htmx logs the bare event of each failed try to reach that server.
+EXPECTED += ("[object Event]",)
 
 expect.set_options(timeout=40_000)
 
