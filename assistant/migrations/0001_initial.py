@@ -963,7 +963,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="run",
-            index=models.Index(fields=["status"], name="assistant_r_status_2618ec_idx"),
+            index=models.Index(fields=["status", "kind"], name="assistant_r_status_07b566_idx"),
         ),
         migrations.AddIndex(
             model_name="run",
