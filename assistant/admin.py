@@ -11,6 +11,7 @@ from django.utils.text import Truncator
 
 from assistant import pauses, runs, wording
 from assistant.chat import turns
+from assistant.chat.delivery import outbox
 from assistant.errors import Failed
 from assistant.models import (
     Bot,
@@ -128,6 +129,7 @@ class DestinationAdmin(ReadOnly, admin.ModelAdmin):
     list_display = ["name", "service", "follows_main", "rests_until"]
     exclude = ["secret"]
     search_fields = ["name", "service"]
+    actions = [each(outbox.retry, "Retry what the selected destinations have not been sent", "Retried")]
 
 
 @admin.register(Delivery)

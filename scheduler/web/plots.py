@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from decimal import Decimal
 
 from assistant import wording
 from assistant.models import Run
@@ -37,9 +38,15 @@ def of(runs: Sequence[Run]) -> list[Plot]:
     plots = [
         _outcomes(runs),
         _amounts("Duration", runs, _seconds, lambda seconds: wording.duration(timedelta(seconds=seconds))),
-        _amounts("Tokens", runs, lambda run: run.input_tokens + run.output_tokens, "{:,.0f}".format),
+        # Where no price is known, tokens stand in for money.
+        _amounts("Cost", runs, lambda run: float(run.cost or 0), _money)
+        or _amounts("Tokens", runs, lambda run: run.input_tokens + run.output_tokens, "{:,.0f}".format),
     ]
     return [plot for plot in plots if plot]
+
+
+def _money(dollars: float) -> str:
+    return wording.money(Decimal(dollars))
 
 
 def _seconds(run: Run) -> float:

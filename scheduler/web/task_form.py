@@ -13,7 +13,7 @@ from assistant import zones
 from assistant.agent import grants
 from assistant.chat import conversations
 from assistant.errors import Failed
-from assistant.models import Conversation, Destination, Profile, Secret
+from assistant.models import Conversation, Destination, McpServer, Profile, Secret
 from scheduler import entries, spans, tasks
 from scheduler.models import Task
 from scheduler.rules import Rule, aliases
@@ -145,6 +145,9 @@ class TaskForm(forms.Form):
         fields["audience"].queryset = conversations.listed()
         offered = [word for word, kind in grants.KINDS.items() if kind.alone]
         offered += [f"secret:{secret.name}" for secret in Secret.objects.named().order_by("name")]
+        offered += [
+            f"mcp:{name}" for name in McpServer.objects.order_by("name").values_list("name", flat=True)
+        ]
         fields["allow"].choices = [(name, grants.describe(name)) for name in dict.fromkeys(offered + held)]
 
     def start_from(self, starter: Starter) -> None:

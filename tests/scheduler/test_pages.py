@@ -9,7 +9,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from assistant import vault
 from assistant.agent import grants
 from assistant.chat import conversations
-from assistant.models import Run
+from assistant.models import McpServer, Run
 from scheduler import entries, tasks, travel
 from scheduler.models import SeenZone, Task
 from scheduler.web.starters import STARTERS
@@ -95,10 +95,22 @@ def test_each_starter_can_be_saved_as_it_is(wall, owner, key):
 
 def test_grants_are_given_on_the_form_and_revoked_on_the_page(wall, owner):
     vault.store("TOKEN", "a long enough value")
+    McpServer.objects.create(name="notes")
     job = {"action": "assistant", "text": "Publish", "when": "tonight"}
-    submit(owner, **job, allow=["write", "secret:TOKEN"], sites="https://Example.org/news, nas.local:8080")
+    submit(
+        owner,
+        **job,
+        allow=["write", "secret:TOKEN", "mcp:notes"],
+        sites="https://Example.org/news, nas.local:8080",
+    )
     task = Task.objects.get()
-    assert grants.held_by(task.scope) == {"write", "secret:TOKEN", "web:example.org", "web:nas.local:8080"}
+    assert grants.held_by(task.scope) == {
+        "write",
+        "secret:TOKEN",
+        "mcp:notes",
+        "web:example.org",
+        "web:nas.local:8080",
+    }
     owner.post(f"/tasks/{task.pk}/revoke/", {"name": "write"})
     page = words(owner.get(task.get_absolute_url()))
     assert "Use the secret TOKEN" in page

@@ -178,6 +178,10 @@ def test_a_tasks_plots_are_to_scale(wall, owner, add):
     assert "Outcome 1 of 2 succeeded" in words(page)
     assert "Duration mean 25 s, most 40 s" in words(page)
     assert re.findall(r'height="([\d.]+)%"', page.text.partition("plot-duration")[2]) == ["25.0", "100.0"]
+    Run.objects.update(input_tokens=900)
+    assert "Tokens mean 900" in words(owner.get(task.get_absolute_url()))
+    Run.objects.update(cost="0.004")
+    assert "Cost mean $0.0040" in words(owner.get(task.get_absolute_url()))
 
 
 def test_ten_times_the_history_takes_no_more_queries_and_hardly_more_work(wall, owner, monkeypatch):

@@ -3,6 +3,7 @@
 import random
 from copy import copy
 from datetime import timedelta
+from decimal import Decimal
 from itertools import cycle
 
 from django.db import connection, transaction
@@ -97,6 +98,8 @@ def _run(task, due, result, chance):
         status=Run.Status.SUCCEEDED,
         result=result,
     )
+    if run.uses_model:
+        run.cost = Decimal(run.input_tokens * 3 + run.output_tokens * 15) / 1_000_000
     if not task.is_reminder and chance.random() < 0.04:
         run.status, run.result, run.error = Run.Status.FAILED, "", chance.choice(ERRORS)
     return run

@@ -49,7 +49,7 @@ def trouble() -> Iterator[Piece]:
     )
     context = {"failing": list(failing), "monitor": Monitor.objects.exclude(error="").first()}
     if any(context.values()):
-        yield Piece("delivery-trouble", "assistant/delivery_trouble.html", context)
+        yield Piece("delivery-trouble", "assistant/delivery_trouble.html", context, "wrong")
 
 
 def of_run(run: Run) -> Iterator[Piece]:
