@@ -117,3 +117,10 @@ def test_an_approval_is_asked_again_once_head_has_moved(desk, model, remote, mov
     assert ("changed since you approved" in second.prompt, remote.offered) == (True, [])
     assert desk.approve(second).status == "succeeded"
     assert remote.log("%H")[0] == git(desk.workdir, "rev-parse", "HEAD")
+
+
+def test_a_new_branch_is_pushed_though_its_upstream_cannot_be_stored(desk, call, remote):
+    vault.store("GIT_TOKEN", remote.token)
+    said = call("git switch -c draft && git push -u origin draft", secrets=["GIT_TOKEN"])
+    assert said.startswith("Exit status 0.") and git(remote.path, "branch", "--list", "draft")
+    assert "draft" not in desk.read(".git/config")

@@ -41,14 +41,12 @@ def home(monkeypatch):
 @pytest.fixture
 def remote(desk, home, tmp_path):
     async def receive(session):
-        pipe = subprocess.PIPE
-        child = await asyncio.create_subprocess_exec(
-            "git", "receive-pack", remote.path, stdin=pipe, stdout=pipe
-        )
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+        child = subprocess.Popen(["git", "receive-pack", remote.path], **pipes)
         await session.redirect(stdin=child.stdin, stdout=child.stdout, send_eof=False)
-        code = await child.wait()
         await session.stdout.drain()
-        session.exit(code)
+        session.exit(await asyncio.to_thread(child.wait))
+        await session.wait_closed()
 
     async def listen():
         keys = {"server_host_keys": [key], "authorized_client_keys": str(home / ".ssh/key.pub")}

@@ -139,6 +139,7 @@ def test_a_killed_keeper_leaves_its_launch_lost_and_nothing_running(launch):
 @pytest.mark.parametrize("rebooted", [False, True])
 def test_a_stored_pid_that_now_belongs_to_another_process_gets_no_signal(launch, rebooted):
     gone = ended(launch("sleep 0.02"))
+    wait_for(lambda: not trees.is_kept(gone))  # It records the end just before it goes.
     (gone.folder / keeper.STATE).unlink()
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as stranger:
         # After a reboot even the tick at which it began can be the same.
