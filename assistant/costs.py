@@ -70,4 +70,4 @@ def by_day(since: date) -> QuerySet[Spend, Any]:
 def by_task(since: date) -> QuerySet[Spend, Any]:
     rows = Spend.objects.filter(day__gte=since).values("conversation")
     named = rows.annotate(name=Max("conversation__title", default="Deleted chats"), **TOTALS)
-    return named.order_by("-dollars", "-tokens_in")
+    return named.order_by(F("dollars").desc(), F("tokens_in").desc())

@@ -105,7 +105,8 @@ def _readable(response: httpx2.Response, body: bytes) -> str:
     html = nh3.clean(text, clean_content_tags=UNREAD_TAGS, link_rel=None)
     try:
         # No escapes, which would also hide a secret from redaction.
-        plain = {"escape_asterisks": False, "escape_underscores": False}
-        return str(markdownify(html, heading_style="ATX", strip=["img"], **plain))
+        return markdownify(
+            html, heading_style="ATX", strip=["img"], escape_asterisks=False, escape_underscores=False
+        )
     except RecursionError as error:
         raise ToolError("The page is nested too deeply to read.") from error

@@ -100,7 +100,9 @@ def _compact(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, A
         schema = schema["anyOf"][0] | schema
     if "$ref" in schema:
         schema = definitions[schema["$ref"].rpartition("/")[2]]
-    compact = {key: schema[key] for key in ("type", "description", "enum", "required") if key in schema}
+    compact: dict[str, Any] = {
+        key: schema[key] for key in ("type", "description", "enum", "required") if key in schema
+    }
     if "items" in schema:
         compact["items"] = _compact(schema["items"], definitions)
     if "properties" in schema:

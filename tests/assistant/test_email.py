@@ -8,6 +8,7 @@ from assistant.errors import Failed
 from assistant.models import MailServer, Secret
 from tests.support.smtp_server import SmtpServer
 
+pytestmark = pytest.mark.filterwarnings("ignore:Requiring AUTH")
 MAIL = {"to": "Ops <ops@example.org>; b@example.org", "subject": "Down", "body": "It is down.\n.\nÜber"}
 
 

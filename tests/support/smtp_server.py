@@ -25,10 +25,11 @@ class SmtpServer:
 
     def __enter__(self):
         self.loop = asyncio.new_event_loop()
-        self.server = self.loop.run_until_complete(self.loop.create_server(self._session, self.host, 0))
-        self.port = self.server.sockets[0].getsockname()[1]
         self.thread = threading.Thread(target=self.loop.run_forever, daemon=True)
         self.thread.start()
+        listening = self.loop.create_server(self._session, self.host, 0)
+        self.server = asyncio.run_coroutine_threadsafe(listening, self.loop).result()
+        self.port = self.server.sockets[0].getsockname()[1]
         return self
 
     def __exit__(self, *error):
