@@ -19,13 +19,13 @@ def test_a_lasting_failure_shows_on_the_overview_and_apart_from_its_run(desk, ow
     run = desk.run()
     notices.post(run.conversation, "Finished", "", run=run)
     Delivery.objects.update(attempts=2, error="<b>Bad gateway</b>")
-    assert "Not getting through" not in words(owner.get("/"))
+    assert "undelivered" not in words(owner.get("/"))
     Delivery.objects.update(attempts=3, status="failed")
     assert "hook has 1 message undelivered Retry now Give up <b>Bad gateway</b>" in words(owner.get("/"))
     record = words(owner.get(run.get_absolute_url()))
     assert ("Succeeded" in record, "To hook · <b>Bad gateway</b> Failed" in record) == (True, True)
     post(owner, "destination-dismiss", destination.pk)
-    assert "Not getting through" not in words(owner.get("/"))
+    assert "undelivered" not in words(owner.get("/"))
 
 
 def test_pages_make_as_many_queries_for_many_destinations_as_for_one(bare_desk, owner, hook):

@@ -17,7 +17,7 @@ def test_setting_up_notifications_and_answering_from_the_phone(site, page, model
     page.context.grant_permissions(["notifications"])
     page.add_init_script(WATCH)
     page.goto(f"{site.url}/settings/")
-    page.get_by_role("link", name="Set up notifications").click()
+    page.get_by_role("link", name="Notifications").click()
 
     page.get_by_label("Name", exact=True).fill("hook")
     page.get_by_label("Apprise URL").fill("hook")
