@@ -39,6 +39,10 @@ class Recipe(models.Model):
         abstract = True
 
     @property
+    def variables(self) -> list[str]:
+        return [f"{name}={value}" for name, value in self.env.items()]
+
+    @property
     def has_checks(self) -> bool:
         return bool(self.expect_file or self.check_command or self.expect_url)
 

@@ -20,8 +20,11 @@ def schedule(task: Task) -> str:
 
 def place(task: Task) -> str:
     """Where a command task runs."""
-    where = f"the environment “{task.environment}”" if task.environment else "the host, with no sandbox"
-    return f"It runs in {task.workdir or 'your home folder'}, on {where}."
+    where = f"in the environment “{task.environment}”" if task.environment else "on the host, with no sandbox"
+    held = grants.held_by(task.scope)
+    idle = sorted(name for name in held if name != "ssh-agent" and not name.startswith("secret:"))
+    caveat = f" These grants change nothing for a command: {', '.join(idle)}." if idle else ""
+    return f"It runs in {task.workdir or 'your home folder'}, {where}.{caveat}"
 
 
 def whole(task: Task) -> str:

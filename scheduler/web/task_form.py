@@ -14,6 +14,7 @@ from assistant.agent import grants
 from assistant.chat import conversations
 from assistant.errors import Failed
 from assistant.models import Conversation, Destination, McpServer, Profile, Secret
+from processes.models import Environment
 from scheduler import entries, spans, tasks
 from scheduler.models import Task
 from scheduler.rules import Rule, aliases
@@ -32,6 +33,12 @@ ASSISTANT_ONLY = (
     "daily_tokens",
     "daily_cost",
 )
+# These are hidden for an action, so an error in one could not be mended.
+HIDDEN: dict[str, tuple[str, ...]] = {
+    Task.Action.REMIND: (*ASSISTANT_ONLY, "env"),
+    Task.Action.ASSISTANT: ("env",),
+    Task.Action.COMMAND: ("sites", "pause_expiry", "max_steps", "max_tokens", "daily_tokens", "daily_cost"),
+}
 TITLE_FROM_TEXT = 60
 
 
@@ -48,6 +55,10 @@ def _hint(text: str) -> forms.TextInput:
     return forms.TextInput({"placeholder": text})
 
 
+def _code(example: str, rows: int = 2) -> forms.Textarea:
+    return forms.Textarea({"rows": rows, "placeholder": example, "spellcheck": "false"})
+
+
 class TaskForm(forms.Form):
     action = forms.ChoiceField(choices=Task.Action.choices)
     text = forms.CharField(
@@ -61,7 +72,7 @@ class TaskForm(forms.Form):
     workdir = forms.CharField(
         label="Working directory",
         required=False,
-        widget=_hint("A private folder of its own"),
+        widget=_hint("A private folder of its own. For a command, your home"),
         help_text="The whole path of a folder on this machine. The task may read everything in it.",
     )
     allow = forms.MultipleChoiceField(
@@ -77,7 +88,8 @@ class TaskForm(forms.Form):
     notify = forms.ChoiceField(
         label="Notify me",
         choices=Task.Notify.choices,
-        help_text="Unless it is always, the assistant gives a verdict. A run that gives none is delivered.",
+        help_text="Unless it is always, the assistant gives a verdict. A run that gives none is delivered. "
+        "A command has something to report if it prints something.",
     )
     audience = forms.ModelMultipleChoiceField(
         Conversation.objects.none(),
@@ -115,12 +127,31 @@ class TaskForm(forms.Form):
     max_tokens = forms.IntegerField(label="Most tokens in a run")
     daily_tokens = forms.IntegerField(label="Most tokens in a day")
     daily_cost = forms.DecimalField(label="Most US dollars in a day", help_text="Where a price is known.")
+    environment = forms.CharField(required=False, widget=forms.Select)
+    env = forms.CharField(
+        label="Variables",
+        required=False,
+        widget=_code("KEY=value", rows=4),
+        help_text="One on each line. They are stored as plain text, so grant a secret for a token.",
+    )
+    expect_file = forms.CharField(label="A file is written", required=False, widget=_hint("report.md"))
+    expect_url = forms.CharField(
+        label="An address answers", required=False, widget=_hint("https://example.com")
+    )
+    check_command = forms.CharField(label="A command exits 0", required=False, widget=_code("make test"))
+    gate = forms.CharField(
+        label="Gate command",
+        required=False,
+        widget=_code("test -s inbox.txt"),
+        help_text="It runs first. Exit status 0 goes on, 1 skips the run, and any other fails it.",
+    )
 
     def __init__(self, data: QueryDict | None, task: Task, zone: str, like: Task | None = None) -> None:
         """A new task may start out `like` a stored one."""
         source, now = like or task, timezone.now()
         held = sorted(grants.held_by(source.scope)) if source.pk else []
         initial = {name: getattr(source, name) for name in STORED} | {"allow": held}
+        self.env, initial["env"] = source.env, "\n".join(source.variables)
         if source.pk:
             initial["audience"] = list(source.scope.audience.all())
             initial["deliver"] = list(source.scope.destinations.all())
@@ -141,6 +172,11 @@ class TaskForm(forms.Form):
         fields: dict[str, Any] = self.fields
         names = dict.fromkeys(filter(None, [*self.profiles, self.initial["profile"]]))
         fields["profile"].widget.choices = [("", "The default"), *((name, name) for name in names)]
+        places = filter(
+            None, [*Environment.objects.values_list("name", flat=True), self.initial["environment"]]
+        )
+        named = [(name, name) for name in dict.fromkeys(places)]
+        fields["environment"].widget.choices = [("", "The host, with no sandbox"), *named]
         Conversation.objects.main()
         fields["audience"].queryset = conversations.listed()
         offered = [word for word, kind in grants.KINDS.items() if kind.alone]
@@ -157,10 +193,15 @@ class TaskForm(forms.Form):
     def clean_sites(self) -> set[str]:
         return {grants.clean(f"web:{host}") for host in self.cleaned_data["sites"].replace(",", " ").split()}
 
+    def clean_env(self) -> object:
+        lines = self.cleaned_data["env"].splitlines()
+        # Left alone, a value keeps the spaces that a crontab's quotes gave it.
+        untouched = lines == self.initial["env"].strip().splitlines()
+        return self.env if untouched else entries.FIELDS["env"](lines)
+
     def clean(self) -> None:
-        if self.cleaned_data.get("action") == Task.Action.REMIND:
-            for name in ASSISTANT_ONLY:  # They are hidden, so an error in one could not be mended.
-                self.errors.pop(name, None)
+        for name in HIDDEN.get(self.cleaned_data.get("action", ""), ()):
+            self.errors.pop(name, None)
 
     def save(self) -> bool:
         if not self.is_valid() or self.when.problem:

@@ -10,6 +10,7 @@ from assistant import runs
 from assistant.models import Run
 from processes import sandbox
 from processes.models import Launch
+from scheduler import tasks
 from tests.scheduler import keepers
 
 needs_sandbox = pytest.mark.skipif(not sandbox.works(), reason=sandbox.problem())
@@ -135,3 +136,11 @@ def test_the_clock_leaves_a_run_to_its_gate_which_runs_in_the_sandbox(desk, wall
     wall.tick()
     assert not Run.objects.claimable().exists()
     assert "Read-only" in keepers.finish(desk, Run.objects.get()).error
+
+
+def test_a_run_cannot_shed_its_checks_by_changing_its_own_task(desk, model, add):
+    task = add("daily at 9am", expect_file="report.md", allow=["schedule"])
+    model.calls("change_task", id=task.pk, remind="All is well.")
+    desk.finish(tasks.run_now(task))
+    task.refresh_from_db()
+    assert (task.expect_file, "only the user" in model.requests[1].last["content"]) == ("report.md", True)

@@ -28,3 +28,21 @@ def test_an_uploaded_crontab_is_previewed_and_imported_only_when_confirmed(owner
     assert owner.post("/tasks/import/crontab/", asked | {"zone": "tokyo"}).status_code == 302
     task = Task.objects.get()
     assert (task.text, task.zone, task.state) == ("echo '<i>'", "Asia/Tokyo", "disabled")
+
+
+def test_the_form_saves_a_command_with_its_checks_and_an_edit_loses_nothing(owner, add):
+    task = add("daily at 9am", command="make", env={"A": " spaced "}, gate="true")
+    address = f"/tasks/{task.pk}/edit/"
+    form = owner.get(address).context["form"]
+    data = {field.name: field.value() for field in form if field.value() not in (None, False)}
+    data |= {"when": "daily at 10am", "zone": "UTC", "expect_file": " out ", "check_command": "a\r\nb"}
+    assert "KEY=VALUE" in owner.post(address, data | {"env": "oops"}).text
+    page = owner.post(address, data, follow=True).text
+    task.refresh_from_db()
+    assert (task.env, task.gate, task.expect_file, task.check_command) == (
+        {"A": " spaced "},
+        "true",
+        "out",
+        "a\nb",
+    )
+    assert "Runs a command" in page and "Checks that this file is written" in page

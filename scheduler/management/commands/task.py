@@ -226,7 +226,7 @@ class Command(base.Command):
         if self.json:
             return row(task)
         due = task.next_run_at and wording.moment(task.next_run_at, task.zone)
-        return row(task) | {"next_run_at": due, "env": [f"{name}={text}" for name, text in task.env.items()]}
+        return row(task) | {"next_run_at": due, "env": task.variables}
 
     def _rows(self, made: list[Task]) -> list[dict[str, Any]]:
         stored = TASKS.filter(pk__range=(made[0].pk, made[-1].pk)) if made else ()
