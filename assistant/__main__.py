@@ -2,7 +2,9 @@ import atexit
 import gc
 import os
 import sys
+from importlib import import_module
 
+import django
 from django.core.management import execute_from_command_line
 
 
@@ -12,7 +14,13 @@ def main() -> None:
     # Imports make many objects and little garbage. Searching them, also at exit, takes a fifth of a command.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
-    execute_from_command_line(sys.argv)
+    if sys.argv[1:] in ([], ["help"], ["--help"], ["-h"]):
+        django.setup()
+        print(import_module("assistant.management.overview").text())
+    elif sys.argv[1:] in (["version"], ["--version"]):
+        print(import_module("importlib.metadata").version("nightdesk"))
+    else:
+        execute_from_command_line(sys.argv)
 
 
 if __name__ == "__main__":

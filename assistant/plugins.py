@@ -45,6 +45,14 @@ notice_controls: list[Callable[[Message], str]] = []
 notice_relations: list[str] = []
 # A reminder's buttons in a messenger: a short label, and what it does to the reminder's run.
 reminder_buttons: dict[str, Callable[[Run], object]] = {}
+# Dotted paths of functions for `prune`. A pruner takes the cutoff, and yields names and counts of what it
+# has removed. The others give a condition on runs that must stay, however old.
+pruners: list[str] = []
+needed_runs: list[str] = []
+# Dotted paths of functions that yield findings for `doctor`.
+examiners: list[str] = []
+# Dotted paths of functions that take up a restored database's open work. Each may give a note for the user.
+after_restore: list[str] = []
 
 # Both are sent inside the transaction that made the change.
 run_ended = Signal()  # with `run`

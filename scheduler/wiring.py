@@ -32,3 +32,6 @@ post_delete.connect(stages.on_deleted, Stage)
 plugins.setup_changed.connect(readiness.on_setup_changed)
 grants.KINDS["schedule"] = grants.Kind("Schedule tasks, with no more grants than its own")
 plugins.deliverables["task"] = deliverables.task
+plugins.pruners.append("scheduler.upkeep.prune")
+plugins.needed_runs.append("scheduler.upkeep.needed_runs")
+plugins.examiners.append("scheduler.upkeep.examine")

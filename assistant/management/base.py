@@ -38,6 +38,13 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def path(text: str) -> Path:
+    """An argument type for files."""
+    if not text.strip():
+        raise ArgumentTypeError("the name is blank")
+    return Path(os.path.realpath(os.path.expanduser(text.strip())))  # noqa: PTH111
+
+
 def read_stdin() -> str:
     try:
         return _checked(sys.stdin.read())
@@ -72,7 +79,10 @@ class Command(BaseCommand):
     """
 
     example = ""
+    # A name, for the examples of subcommands that have none of their own.
+    sample = "NAME"
     json = False
+    migrates = True
     # The subcommand that takes a whole command line after "--", which it finds in `after_dashes`.
     takes_command_line = ""
     after_dashes: Sequence[str] = ()
@@ -84,6 +94,9 @@ class Command(BaseCommand):
         self.add_arguments(self.parser)
         if "_subcommands" not in vars(self):
             self._route(self.parser, self.handle)
+        else:
+            for each in self._subcommands.choices.values():
+                each.epilog = each.epilog or self._page("", self._plainest(each))["epilog"]
         return self.parser
 
     def subcommand(self, handler: Callable[..., None], example: str = "") -> ArgumentParser:
@@ -128,7 +141,8 @@ class Command(BaseCommand):
                 arguments, self.after_dashes = arguments[:dashes], arguments[dashes + 1 :]
             options = vars(parser.parse_args(arguments))
             self.json = options.pop("json")
-            schema.migrate()
+            if self.migrates:
+                schema.migrate()
             options.pop("handler")(**options)
             self.stdout.flush()
         except ValidationError as error:
@@ -150,6 +164,12 @@ class Command(BaseCommand):
     @cached_property
     def _subcommands(self) -> Any:
         return self.parser.add_subparsers(required=True, metavar="SUBCOMMAND", title="subcommands")
+
+    def _plainest(self, parser: ArgumentParser) -> str:
+        """An example with only the arguments that it needs."""
+        needed = [each for each in parser._actions if not each.option_strings and each.nargs is None]
+        words = ["3" if each.type in (int, positive) else self.sample for each in needed]
+        return " ".join(["nightdesk", *parser.prog.split()[-2:], *words])
 
     @staticmethod
     def _page(description: str, example: str) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import re
 import shutil
 import sys
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from io import StringIO
 from typing import Any
@@ -40,6 +40,18 @@ def fields(row: Mapping[str, Any], keys: Sequence[str] = ()) -> str:
     )
 
 
+def paragraphs(rows: Iterable[tuple[str, str]]) -> str:
+    """Labels, each with a text that is wrapped beside it."""
+    rows = list(rows)
+    margin = max(len(label) for label, _ in rows) + 2
+    wrapper = textwrap.TextWrapper(max(_width() - margin, 30), break_long_words=False, break_on_hyphens=False)
+    return "\n".join(
+        label.ljust(margin)
+        + f"\n{' ' * margin}".join(x for line in text.split("\n") for x in wrapper.wrap(line))
+        for label, text in rows
+    )
+
+
 def table(rows: Sequence[Mapping[str, Any]], keys: Sequence[str] = ()) -> str:
     if not rows:
         return "None."
@@ -51,9 +63,12 @@ def table(rows: Sequence[Mapping[str, Any]], keys: Sequence[str] = ()) -> str:
     grid = Table(*(Column(_label(key), overflow="fold") for key in keys), box=None, pad_edge=False)
     for row in rows:
         grid.add_row(*(Text(_cell(row[key])) for key in keys))
-    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else PIPE_WIDTH
-    Console(file=(page := StringIO()), width=width).print(grid)
+    Console(file=(page := StringIO()), width=_width()).print(grid)
     return "\n".join(line.rstrip() for line in page.getvalue().splitlines())
+
+
+def _width() -> int:
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else PIPE_WIDTH
 
 
 def _cell(value: Any) -> str:

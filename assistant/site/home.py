@@ -31,3 +31,11 @@ def create_once(path: Path, content: str) -> str:
             with suppress(FileExistsError):
                 os.link(draft.name, path)
     return path.read_text().strip()
+
+
+def count(variable: str, default: int) -> int:
+    """How much to keep in the data folder."""
+    text = os.environ.get(variable, "").strip() or str(default)
+    if not (text.isdecimal() and len(text) < 10):
+        raise SystemExit(f"{variable} must be a whole number, such as {default}, and not “{text}”.")
+    return int(text)

@@ -15,6 +15,8 @@ PUBLIC_URL = env.str("NIGHTDESK_PUBLIC_URL", "").strip().rstrip("/").lower()
 ASSISTANT_IDLE_SECONDS = 60.0
 # Waits between tries when a provider has a passing fault and names no wait of its own.
 MODEL_RETRY_SECONDS = (1.0, 2.0, 4.0, 8.0)
+KEEP_DAYS = home.count("NIGHTDESK_KEEP_DAYS", 90)
+KEEP_BACKUPS = home.count("NIGHTDESK_KEEP_BACKUPS", 7)
 
 SECRET_KEY = home.create_once(DATA_DIR / "signing.key", secrets.token_urlsafe(50))
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]

@@ -12,6 +12,7 @@ from assistant.chat.delivery import queue, quiet
 from assistant.models import Conversation, Delivery, Destination, Pause, Run
 from assistant.models.deliveries import DeliveryQuerySet
 from assistant.runtime import wakeups
+from assistant.upkeep import batches
 
 KEPT = timedelta(days=30)
 ASKING = {
@@ -91,6 +92,7 @@ def dismiss(destination: Destination) -> int:
     return destination.deliveries.troubled().update(status=Delivery.Status.WITHDRAWN, retry_at=None)
 
 
-def prune() -> None:
+def prune() -> int:
     done = Delivery.objects.filter(status__in=[Delivery.Status.SENT, Delivery.Status.WITHDRAWN])
-    done.filter(created_at__lt=timezone.now() - KEPT).exclude(pause__status=Pause.Status.OPEN).delete()
+    old = done.filter(created_at__lt=timezone.now() - KEPT)
+    return batches.delete(old.exclude(pause__status=Pause.Status.OPEN))

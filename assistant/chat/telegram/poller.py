@@ -17,6 +17,7 @@ from assistant.errors import Failed
 from assistant.models import Bot, BotUpdate, Heartbeat, Run
 from assistant.models.deliveries import LASTING_ATTEMPTS
 from assistant.runtime import wakeups
+from assistant.upkeep import batches
 
 POLL_SECONDS = 25
 WAITS = (1.0, 2.0, 5.0, 15.0, 30.0)
@@ -80,6 +81,6 @@ def _report(bot: Bot, problem: str) -> None:
         wakeups.send(wakeups.PAGES)
 
 
-def prune() -> None:
+def prune() -> int:
     old = BotUpdate.objects.filter(created_at__lt=timezone.now() - REMEMBERED)
-    old.exclude(run__status__in=Run.OPEN).delete()
+    return batches.delete(old.exclude(run__status__in=Run.OPEN))

@@ -37,6 +37,7 @@ def describe_delivery(delivery: Delivery) -> dict[str, Any]:
 class Command(base.Command):
     help = "Send notices to your phone, your mail or a webhook. A URL is stored as a secret."
     example = "echo ntfys://ntfy.example.org/TOPIC | nightdesk destination add phone"
+    sample = "phone"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = self.subcommand(self.do_add, self.example)

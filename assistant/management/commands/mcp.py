@@ -22,6 +22,7 @@ def describe(server: McpServer) -> dict[str, Any]:
 class Command(base.Command):
     help = "Manage MCP servers. A task uses one's tools once it has the grant mcp:NAME."
     example = "nightdesk mcp add notes --secret NOTES_TOKEN -- python notes_server.py"
+    sample = "notes"
     takes_command_line = "add"
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -25,6 +25,7 @@ def describe(profile: Profile) -> dict[str, Any]:
 class Command(base.Command):
     help = "Manage model profiles: a server, a model and its key."
     example = "nightdesk profile add local --provider ollama --model qwen3"
+    sample = "local"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = self.subcommand(self.do_add, self.example)

@@ -15,6 +15,7 @@ def describe(secret: Secret) -> dict[str, Any]:
 class Command(base.Command):
     help = "Manage named secrets. A value is encrypted, and never shown again."
     example = "nightdesk secret set BLOG_TOKEN < token.txt"
+    sample = "BLOG_TOKEN"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         self.subcommand(self.do_set, self.example).add_argument("name")

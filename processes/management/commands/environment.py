@@ -32,6 +32,7 @@ def describe(environment: Environment) -> dict[str, Any]:
 class Command(base.Command):
     help = "Manage environments: where commands run, and what they can see from there."
     example = "nightdesk environment add site --folder ~/site --network"
+    sample = "site"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         for each in (self.subcommand(self.do_add, self.example), self.subcommand(self.do_edit)):

@@ -60,6 +60,8 @@ def _environment(name: str) -> models.Environment | None:
 class Command(base.Command):
     help = "Start, watch and stop background commands, such as servers."
     example = "nightdesk process start docs --port 8000 --health-url / -- python -m http.server 8000"
+    sample = "docs"
+    takes_command_line = "start"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = self.subcommand(self.do_start, self.example).add_argument
@@ -83,11 +85,6 @@ class Command(base.Command):
         add("name")
         add("-f", "--follow", action="store_true", help="go on printing until it ends")
         add("-n", "--lines", type=base.positive, metavar="N", help="only the last N lines")
-
-    def run_from_argv(self, argv: list[str]) -> None:
-        # argparse would also drop a later "--", which belongs to the command.
-        self.after_dashes = argv[argv.index("--") + 1 :] if "--" in argv else []
-        super().run_from_argv(argv)
 
     def do_start(self, name: str, command: list[str], **options: Any) -> None:
         """Start a command with this terminal's PATH and folder, and wait for the launch."""

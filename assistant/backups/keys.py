@@ -1,0 +1,40 @@
+"""What a person must know about the key, which no backup holds."""
+
+from django.conf import settings
+
+from assistant import vault, wording
+from assistant.errors import Failed
+from assistant.models import Secret
+
+
+def locked() -> list[Secret]:
+    """The secrets that this machine's key does not open."""
+    return [secret for secret in Secret.objects.order_by("name") if not _opens(secret)]
+
+
+def _opens(secret: Secret) -> bool:
+    try:
+        vault.reveal(secret)
+    except Failed:
+        return False
+    return True
+
+
+def after_backup() -> str:
+    if not (count := Secret.objects.count()):
+        return ""
+    return (
+        f"It holds {wording.counted(count, 'encrypted secret')}, but not the key. "
+        f"Keep a copy of {settings.DATA_DIR / 'secrets.key'} somewhere else, or they cannot be restored."
+    )
+
+
+def trouble() -> tuple[str, str]:
+    """What is wrong with the key, and how to mend it. Both are blank if nothing is."""
+    if not (names := [secret.name for secret in locked()]):
+        return "", ""
+    return (
+        f"The key to {wording.counted(len(names), 'secret')} is not here: {', '.join(names)}.",
+        f"Copy the secrets.key that they were stored with to {settings.DATA_DIR}. "
+        "If it is lost, remove them all and enter them again.",
+    )
