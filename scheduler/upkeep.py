@@ -18,8 +18,9 @@ from scheduler.readiness import MOST_NAMED
 
 
 def needed_runs() -> Q:
-    """Each task's last run, the run that made a task, and a reminder that is to come back."""
+    """Each task's last run to have ended, the run that made a task, and a reminder that is to come back."""
     later = Run.objects.filter(conversation=OuterRef("conversation"), due_at__gt=OuterRef("due_at"))
+    later = later.exclude(status__in=Run.OPEN)
     return (
         Q(~Exists(later), Exists(Task.objects.filter(scope=OuterRef("conversation"))))
         | Q(Exists(Task.objects.filter(origin_run=OuterRef("pk"))))
