@@ -11,7 +11,17 @@ from hypothesis import strategies as st
 
 from assistant import pauses, vault
 from assistant.chat import conversations, notices
-from assistant.chat.delivery import courier, destinations, dispatcher, letters, outbox, queue, quiet, sending
+from assistant.chat.delivery import (
+    apprise_child,
+    courier,
+    destinations,
+    dispatcher,
+    letters,
+    outbox,
+    queue,
+    quiet,
+    sending,
+)
 from assistant.chat.telegram import api
 from assistant.models import Delivery, Destination, Run, Secret
 from tests.support.waiting import wait_for
@@ -93,6 +103,8 @@ def test_a_tasks_choice_replaces_the_default_destinations(desk, hook):
     assert (unknown.code, "phone, mail, team" in unknown.stderr) == (2, True)
     desk.cli("destination", "remove", "mail")
     assert "now apply to “Chosen”" in desk.cli("destination", "remove", "team").stdout
+    task = desk.cli("task", "edit", chosen.conversation.task.pk, "--deliver", "phone", "--json").json
+    assert desk.cli("task", "edit", task["id"], "--deliver", "", "--json").json["deliver"] == []
 
 
 def test_a_failing_webhook_leaves_the_run_succeeded_and_its_retry_calls_no_model(desk, model, hook, settings):
@@ -152,6 +164,29 @@ def test_a_destination_that_hangs_holds_up_no_other_and_is_ended(bare_desk, hook
     with pytest.raises(letters.Refused, match="had not finished"):
         sender.send(Delivery(heading="Again"))
     assert child.poll() is not None
+
+
+def test_ntfy_gets_no_more_than_its_limit_in_bytes_and_the_link(bare_desk, hook, settings):
+    settings.PUBLIC_URL = "https://desk.example.org"
+    destination("phone", hook.url("topic?mode=private", "ntfy"))
+    notices.post(bare_desk.main, "Long", "ß" * 9000)
+    dispatcher.serve()
+    (request,) = hook.requests
+    assert (request["topic"], request["title"]) == ("topic", "Long")
+    assert 3000 < len(request["message"].encode()) < 4096
+    assert request["message"].endswith(f"ß{letters.CUT}\n\nhttps://desk.example.org/")
+
+
+def test_a_url_may_ask_for_long_text_in_parts(bare_desk, hook):
+    destination("hook", hook.url("hook?overflow=split"))
+    notices.post(bare_desk.main, "Long", "x" * 40_000)
+    dispatcher.serve()
+    assert (len(hook.requests), "".join(each["message"] for each in hook.requests)) == (2, "x" * 40_000)
+
+
+def test_a_result_mentions_nobody_in_discord():
+    service = apprise_child.load(f"discord://123456789012345678/{'a' * 40}")  # It is only read.
+    assert service.ping_payload("")["allowed_mentions"] == {"parse": [], "users": [], "roles": []}
 
 
 def test_quiet_hours_hold_results_but_not_reminders_or_pauses(desk, model, hook):

@@ -4,11 +4,6 @@ from tests.support.bot_server import TOKEN
 from tests.support.waiting import wait_for
 
 
-def remind(site, title):
-    task = site.json("task", "add", title, "--when", "every day at 9:00", "--remind", "Now.")
-    site.json("task", "run", task["id"])
-
-
 def statuses(site):
     return [row["status"] for row in site.sql("SELECT status FROM assistant_delivery ORDER BY id")]
 
@@ -19,7 +14,7 @@ def test_hanging_destinations_hold_no_worker_and_a_kill_before_the_record_sends_
         site.json("destination", "add", name, stdin=hook.url(f"{name}?rto=100"))
         hook.stalls()
     site.start()
-    remind(site, "Tea")
+    site.plan({"seconds": 0, "text": "Tea", "action": "remind"})
     wait_for(lambda: len(hook.requests) == 2)
     site.json("heartbeat", "set", stdin=hook.url("ping", "http"))  # Its call needs a free worker.
     wait_for(lambda: {"path": "/ping"} in hook.requests)

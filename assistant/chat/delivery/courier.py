@@ -79,13 +79,14 @@ class Courier:
         else:
             reply = {"error": f"It had not finished after {DEADLINE_SECONDS:g} seconds."}
         if reply.get("error"):
-            self.close()
+            if not reply.get("alive"):
+                self.close()
             raise Refused(self._masked(reply["error"]))
         return reply
 
     def _masked(self, error: str) -> str:
         """An error may quote one part of the URL, which redaction of the whole would miss."""
-        parts = re.split(r"[/:@?&=,#]", self.url.partition("://")[2])
+        parts = re.split(r"[?&]\w+=|[/:@?&=,#]", self.url.partition("://")[2])
         spellings = {self.url, *parts, *map(unquote, parts)}
         for spelling in sorted(spellings, key=len, reverse=True):
             if len(spelling) >= vault.SHORTEST:

@@ -23,7 +23,7 @@ def link(delivery: Delivery) -> str:
     """Only with a public URL: a loopback address means nothing on a phone."""
     if not (settings.PUBLIC_URL and delivery.heading):
         return ""
-    return settings.PUBLIC_URL + (delivery.run.get_absolute_url() if delivery.run else "/")
+    return f"{settings.PUBLIC_URL}{delivery.run.get_absolute_url() if delivery.run else '/'}"
 
 
 def fit(text: str, tail: str, room: int, size: Callable[[str], int]) -> str:
