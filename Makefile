@@ -21,7 +21,7 @@ lint: .venv/has-dev
 	$(BIN)/python -m django makemigrations --check --dry-run --settings tests.support.settings
 
 bench: .venv/has-runtime
-	$(BIN)/python -m tests.benchmarks
+	$(BIN)/python -m tests.benchmarks $(ARGS)
 
 .venv/has-runtime: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing Nightdesk into .venv. The first time takes a minute."

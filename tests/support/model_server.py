@@ -121,7 +121,10 @@ class Handler(BaseHTTPRequestHandler):
         time.sleep(reply.delay)
         if reply.status != 200:
             self.send_json(reply.status, self.error(reply), reply.headers)
-            return
+        else:
+            self.send_reply(request, reply)
+
+    def send_reply(self, request, reply):
         self.send_response(200)
         self.send_header("Content-Type", reply.headers.get("Content-Type", "text/event-stream"))
         self.send_header("Transfer-Encoding", "chunked")

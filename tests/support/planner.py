@@ -2,7 +2,7 @@
 
 import json
 import sys
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 from django.db import transaction
 from django.utils import timezone
@@ -16,7 +16,10 @@ def plan():
     now = timezone.now().replace(microsecond=0)
     due_times = []
     for fields in json.load(sys.stdin):
-        due = now + timedelta(seconds=fields.pop("seconds") + 1)
+        if "at" in fields:
+            due = datetime.fromtimestamp(fields.pop("at"), UTC)
+        else:
+            due = now + timedelta(seconds=fields.pop("seconds") + 1)
         task = Task(**{"title": fields["text"], "action": Task.Action.ASSISTANT} | fields)
         tasks.save(task, phrases.parse(due.isoformat(), zone="UTC", now=now).rule, read_at=now)
         due_times.append(due.timestamp())
