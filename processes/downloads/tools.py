@@ -28,7 +28,7 @@ class DownloadFile(Tool):
         return "download" in job.grants
 
     def receipt(self) -> tuple[str, str]:
-        return Call.Deed.DOWNLOAD, f"{self.url} to {self.path}"
+        return Call.Deed.DOWNLOAD, f"{self.url} to {self.path}" + " (queued)" * bool(self.background)
 
     def apply(self, job: Job) -> str | None:
         # After a crash the call finds its download, and only goes on waiting.
@@ -69,6 +69,9 @@ class ManageDownload(Tool):
     @classmethod
     def is_offered(cls, job: Job) -> bool:
         return DownloadFile.is_offered(job)
+
+    def receipt(self) -> tuple[str, str]:
+        return (Call.Deed.DOWNLOAD, f"Cancel {self.id}") if self.action == "cancel" else super().receipt()
 
     def apply(self, job: Job) -> str:
         own = Download.objects.filter(run__conversation=job.run.conversation_id).select_related("owner")

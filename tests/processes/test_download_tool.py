@@ -57,7 +57,8 @@ def test_it_makes_only_new_files_in_the_working_directory(desk, model, files, tm
     desk.write("mine.txt", "mine")
     model.calls("download_file", url=files.url, path=path)
     desk.run(allow=LOCAL)
-    assert (Call.objects.get().state, Download.objects.count()) == ("failed", 0)
+    state = "refused" if path.endswith("/x") else "failed"
+    assert (Call.objects.get().state, Download.objects.count()) == (state, 0)
 
 
 def test_a_link_made_after_the_check_is_not_followed(ask, desk, tmp_path):
