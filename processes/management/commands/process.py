@@ -77,7 +77,10 @@ class Command(base.Command):
         add("--autostart", action="store_true", help="start it whenever Nightdesk starts")
         add("--grace", type=float, default=GRACE_SECONDS, metavar="SECONDS", help="before a stop kills it")
         add("--output-cap", type=float, default=OUTPUT_CAP / 1e6, metavar="MB", help="default: %(default)g")
-        add("command", nargs="+", metavar="COMMAND", help="what to run, after --")
+        # Not required, since what follows "--" is taken away before the parser sees it.
+        add(
+            "command", nargs="+", default=[], metavar="COMMAND", help="what to run, after --"
+        ).required = False
         self.subcommand(self.do_list)
         for handler in (self.do_show, self.do_stop, self.do_restart, self.do_remove):
             self.subcommand(handler).add_argument("name")
