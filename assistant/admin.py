@@ -8,6 +8,7 @@ from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.text import Truncator
+from django.utils.timezone import localtime
 
 from assistant import pauses, runs, wording
 from assistant.chat import turns
@@ -18,7 +19,6 @@ from assistant.models import (
     Conversation,
     Delivery,
     Destination,
-    Event,
     Heartbeat,
     Message,
     Outage,
@@ -30,6 +30,7 @@ from assistant.web.actions import explain
 
 admin.site.site_header = admin.site.site_title = "Nightdesk admin"
 admin.site.index_title = "Maintenance"
+admin.site.enable_nav_sidebar = False  # The tables need the room.
 
 
 class ReadOnly:
@@ -61,24 +62,24 @@ def each(act: Callable[[Any], object], label: str, done: str) -> Callable[..., N
     return apply
 
 
-class Transcript(ReadOnly, admin.TabularInline):
-    model = Event
-    fields = ["at", "kind", "text"]
-
-
 @admin.register(Run)
 class RunAdmin(ReadOnly, admin.ModelAdmin):
     list_display = ["id", "title", "kind", "status", "due_at", "started_at", "short_error"]
     list_display_links = ["id", "title"]
     list_filter = ["status", "kind", ("error", admin.EmptyFieldListFilter), "due_at"]
     search_fields = ["title", "instruction", "result", "error"]
-    inlines = [Transcript]
+    readonly_fields = ["transcript"]
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
     actions = [
         each(runs.cancel, "Cancel the selected runs", "Cancelled"),
         each(turns.retry, "Retry the selected runs", "Retried"),
     ]
+
+    def transcript(self, run: Run) -> str:
+        return "\n".join(
+            f"{localtime(event.at):%H:%M:%S} {event.kind}: {event.text}" for event in run.events.all()
+        )
 
     @admin.display(description="error", ordering="error")
     def short_error(self, run: Run) -> str:
