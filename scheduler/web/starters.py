@@ -1,6 +1,6 @@
 """Tasks to start from. Each only fills in the form."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from scheduler.models import Task
@@ -9,7 +9,7 @@ from scheduler.models import Task
 @dataclass(frozen=True)
 class Starter:
     when: str
-    values: dict[str, Any] = field(default_factory=dict)  # of the form's fields
+    values: dict[str, Any]  # of the form's fields
 
 
 STARTERS = {
@@ -42,6 +42,15 @@ STARTERS = {
             "text": "Ask me how the day went. Write a short entry that notes what is new since the last one.",
             "shared_context": True,
             "notify": Task.Notify.ALWAYS,
+        },
+    ),
+    "disk": Starter(
+        "every 6 hours",
+        {
+            "action": Task.Action.COMMAND,
+            "title": "Disk space",
+            "text": """df -P ~ | awk 'NR == 2 && $5 + 0 > 90 { print "The disk is " $5 " full."; exit 1 }'""",
+            "notify": Task.Notify.FAILURE,
         },
     ),
     "review": Starter(

@@ -3,7 +3,7 @@
 
 {
   const frame = document.getElementById("frame");
-  const TYPED = "textarea, input:not([type=hidden], [type=checkbox], [type=radio], [type=file])";
+  const TYPED = "textarea, select, input:not([type=checkbox], [type=radio], [type=file])";
   let kept = [];
   let anchor;
 
@@ -19,18 +19,26 @@
   frame.addEventListener("scroll", (event) => scrolled.add(event.target), true);
   const folded = new Set();
   frame.addEventListener("click", (event) => folded.add(event.target.closest("summary")?.parentElement));
+  const typed = new Set();
+  frame.addEventListener("input", (event) => event.target.matches(TYPED) && typed.add(event.target));
+  // What has been sent is the server's to show, unless it is refused.
+  let sent = [];
+  frame.addEventListener("submit", (event) => (sent = [...event.target.elements].filter((field) => typed.delete(field))), true);
+  frame.addEventListener("htmx:afterRequest", (event) => {
+    if (event.detail.xhr.status !== 200) sent.forEach((field) => typed.add(field));
+    sent = [];
+  });
 
   frame.addEventListener("htmx:wsBeforeMessage", () => {
     const top = document.activeElement.getBoundingClientRect().top;
     const inSight = document.activeElement.closest("[data-version]") && top > 0 && top < innerHeight;
     anchor = inSight ? top : undefined;
-    const typed = [...frame.querySelectorAll(TYPED)].filter((field) => field.value !== field.defaultValue);
     kept = [...new Set([document.activeElement, ...typed, ...folded, ...scrolled])].flatMap((old) => {
       const piece = old?.isConnected && old.parentElement?.closest("[data-version]");
       if (!piece) return [];
       const state = {
         focused: old === document.activeElement,
-        typed: typed.includes(old),
+        typed: typed.has(old),
         selection: [old.selectionStart, old.selectionEnd],
         scroll: [old.scrollLeft, old.scrollTop],
       };
@@ -50,7 +58,10 @@
       folded.add(heir);
     }
     for (const [was, heir] of pairs) {
-      if (was.typed) heir.value = was.old.value;
+      if (was.typed) {
+        heir.value = was.old.value;
+        typed.add(heir);
+      }
       if (was.focused) heir.focus({ preventScroll: true });
       if (was.focused && was.selection[0] != null) heir.setSelectionRange(...was.selection);
       if (scrolled.has(was.old)) {
@@ -62,7 +73,7 @@
     if (anchor && document.activeElement !== document.body) {
       scrollBy(0, document.activeElement.getBoundingClientRect().top - anchor);
     }
-    for (const set of [folded, scrolled]) set.forEach((each) => each?.isConnected || set.delete(each));
+    for (const set of [folded, scrolled, typed]) set.forEach((each) => each?.isConnected || set.delete(each));
     kept = [];
   });
 }
