@@ -13,8 +13,10 @@ admin.site.unregister([Failure, OrmQ, Schedule, Success])
 
 @admin.register(OrmQ)
 class QueueAdmin(ReadOnly, admin.ModelAdmin):
-    list_display = fields = ["id", "key", "func", "args", "lock"]
-    list_filter = search_fields = ["key"]
+    list_display = ["id", "key", "func", "args", "lock"]
+    list_filter = ["key"]
+    search_fields = ["key"]
+    fields = ["key", "func", "args", "lock"]
 
 
 @admin.register(Schedule)

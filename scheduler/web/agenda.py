@@ -18,7 +18,13 @@ MOST_RUNS = 4000
 OFTEN = 12
 DAY, TICK = timedelta(days=1), timedelta(microseconds=1)
 # Of one task's runs on one day, the one that is shown is the most worrying.
-CONCERN = [Run.Status.SKIPPED, Run.Status.CANCELLED, Run.Status.SUCCEEDED, *Run.OPEN, *Run.FAILURES]
+CONCERN: list[str] = [
+    Run.Status.SKIPPED,
+    Run.Status.CANCELLED,
+    Run.Status.SUCCEEDED,
+    *Run.OPEN,
+    *Run.FAILURES,
+]
 
 
 @dataclass

@@ -72,8 +72,11 @@ class TaskForm(forms.Form):
     workdir = forms.CharField(
         label="Working directory",
         required=False,
-        widget=_hint("A private folder of its own. For a command, your home"),
-        help_text="The whole path of a folder on this machine. The task may read everything in it.",
+        widget=_hint("Optional"),
+        help_text=(
+            "The whole path of a folder on this machine, all of which the task may read. "
+            "With none, the assistant gets a private one and a command starts in your home."
+        ),
     )
     allow = forms.MultipleChoiceField(
         label="What it may do without asking", required=False, widget=forms.CheckboxSelectMultiple

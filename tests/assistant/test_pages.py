@@ -173,7 +173,7 @@ def test_a_failed_run_leads_with_its_error_and_can_be_retried(desk, model, clien
     model.fails(400, "No such model.")
     run = desk.chat("Hello")
     html = client.get(run.get_absolute_url()).text
-    assert html.index("No such model.") < html.index("Lateness") < html.index("Transcript")
+    assert html.index("No such model.") < html.index("Transcript") < html.index("Lateness")
     assert post(client, "run-retry", run.pk)["HX-Redirect"] == desk.main.get_absolute_url()
     post(client, "run-cancel", Run.objects.open().get().pk)
     assert Run.objects.latest("pk").status == "cancelled"

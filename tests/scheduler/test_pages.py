@@ -85,6 +85,13 @@ def test_a_duplicate_has_the_same_schedule_settings_grants_and_audience(wall, ow
     assert copy.scope_id != task.scope_id
 
 
+def test_a_duplicate_of_a_command_keeps_its_variables_gate_and_checks(wall, owner):
+    entry = {"command": "make\nmake test", "env": ["A=b c"], "gate": "true", "check": "ls", "timeout": "2h"}
+    entries.save(task := Task(), {"title": "Build", "when": "every 6 hours", **entry})
+    submit(owner, f"{NEW}?like={task.pk}")
+    assert entries.of(Task.objects.exclude(pk=task.pk).get()) == entries.of(task) | {"title": "Build (copy)"}
+
+
 @pytest.mark.parametrize("key", STARTERS)
 def test_each_starter_can_be_saved_as_it_is(wall, owner, key):
     submit(owner, f"{NEW}?starter={key}")
