@@ -1,10 +1,11 @@
 # Every target does its own set-up, into .venv. ARGS goes to the program: make run ARGS="--port 9000"
 
 BIN := .venv/bin
-PYTHONS := $(or $(PYTHON),python3 python3.14 python3.13 python3.12 python3.11 python)
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+PYTHONS := $(or $(PYTHON),python3 python3.15 python3.14 python3.13 python3.12 python3.11 python)
+PINNED := --quiet --disable-pip-version-check --constraint constraints.txt
+INSTALL := $(BIN)/python -m pip install $(PINNED)
 
-.PHONY: run test lint bench
+.PHONY: run test lint bench wheel
 
 run: .venv/has-runtime
 	@exec $(BIN)/python manage.py serve $(ARGS)
@@ -22,6 +23,14 @@ lint: .venv/has-dev
 
 bench: .venv/has-runtime
 	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+# Builds dist/*.whl, installs it in a new environment, and uses it from outside the checkout.
+wheel: .venv/has-runtime
+	rm -f dist/nightdesk-*.whl
+	$(BIN)/python -m pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir dist .
+	trial=$$(mktemp -d) && trap 'rm -rf "$$trial"' EXIT && $(BIN)/python -m venv "$$trial" && \
+	  "$$trial/bin/python" -m pip install $(PINNED) --no-compile dist/nightdesk-*.whl && \
+	  $(BIN)/python -m tests.installed "$$trial"
 
 .venv/has-runtime: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing Nightdesk into .venv. The first time takes a minute."

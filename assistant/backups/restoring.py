@@ -92,6 +92,8 @@ def _load(backup: archive.Reader) -> None:
         )
     try:
         with connection.constraint_checks_disabled(), transaction.atomic():
+            if connection.vendor == "postgresql":  # A migration may have made them immediate.
+                connection.cursor().execute("SET CONSTRAINTS ALL DEFERRED")
             for table, names in backup.manifest.columns.items():
                 tables.write(table, names, backup.batches(table))
             connection.check_constraints()

@@ -36,12 +36,12 @@ def prune(days: int) -> dict[str, int]:
 
 
 def _history(cutoff: datetime) -> Removed:
+    yield "forgotten_context", sum(map(batches.delete, _out_of_context(cutoff)))
     # A run takes along its transcript, checkpoints, pauses, cards and deliveries.
     yield "runs", batches.delete(_old_runs(cutoff))
     # A notice stays as long as its run does.
     notices = Message.objects.filter(kind=Message.Kind.NOTICE, created_at__lt=cutoff)
     yield "notices", batches.delete(notices.filter(run=None, conversation__in=Conversation.objects.visible()))
-    yield "forgotten_context", sum(map(batches.delete, _out_of_context(cutoff)))
     ended = Delivery.objects.exclude(status=Delivery.Status.PENDING)
     yield "deliveries", outbox.prune() + batches.delete(ended.filter(created_at__lt=cutoff, pause=None))
     yield "outages", batches.delete(Outage.objects.filter(ended_at__lt=cutoff))
@@ -53,6 +53,9 @@ def _old_runs(cutoff: datetime) -> QuerySet[Run]:
     runs = runs.exclude(finished_at__gte=cutoff)
     ended = set(Delivery.Status) - {Delivery.Status.PENDING}
     runs = runs.exclude(Exists(Delivery.objects.filter(run=OuterRef("pk")).exclude(status__in=ended)))
+    # Shared context reads the user's answers from the pauses themselves.
+    cards = Message.objects.filter(run=OuterRef("pk"), pause__isnull=False)
+    runs = runs.exclude(Exists(cards.filter(conversation__kind=Conversation.Kind.SCOPE)))
     for path in plugins.needed_runs:
         runs = runs.exclude(import_string(path)())
     return runs.only("pk")

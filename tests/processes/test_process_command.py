@@ -29,7 +29,7 @@ def status(site, name):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["x"], "COMMAND"),
+        (["x"], "what to run"),
         ([" ", "--", "true"], "name"),
         (["x", "--", "no-such-program"], "not a program on the PATH"),
         (["x", "--port", "0", "--", "true"], "1 to 65535"),

@@ -35,6 +35,7 @@ def describe_message(message: Message) -> dict[str, Any]:
 class Command(base.Command):
     help = "Read and write conversations. With no ID, the main one."
     example = 'nightdesk chat send "What did the last notice say?"'
+    sample = "Garden"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         self.subcommand(self.do_list)

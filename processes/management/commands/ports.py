@@ -4,6 +4,7 @@ from processes import ports
 
 class Command(base.Command):
     help = "List the TCP ports that are listening, who holds each, and whether it is ours."
+    example = "nightdesk ports --json"
 
     def handle(self) -> None:
         listeners = ports.listeners()
