@@ -13,7 +13,7 @@ from functools import partial
 
 from django.conf import settings
 from django.db import DatabaseError, connections, transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from assistant import runs
 from assistant.agent import providers
@@ -29,6 +29,8 @@ logger = logging.getLogger(__name__)
 MOST_IN_FLIGHT = 200
 # Claims per transaction. Few, so that the first requests of a burst leave early and the clock can write.
 BATCH = 8
+# A run that has lost this many workers in a row may be what kills them.
+SUSPECT_CRASHES = 2
 
 
 def work(listener: wakeups.Listener) -> None:
@@ -36,9 +38,13 @@ def work(listener: wakeups.Listener) -> None:
 
 
 def _ready() -> QuerySet[Run]:
-    """Runs that share a context take turns."""
-    busy = Run.objects.filter(conversation=OuterRef("conversation"), status=Run.Status.RUNNING)
-    return Run.objects.claimable().exclude(Exists(busy), shared_context=True)
+    """Runs that share a context take turns. So do suspects, or one would get all the others given up too."""
+    running = Run.objects.filter(status=Run.Status.RUNNING)
+    busy = running.filter(conversation=OuterRef("conversation"))
+    ready = Run.objects.claimable().exclude(Exists(busy), shared_context=True)
+    suspect = Q(crashes__gte=SUSPECT_CRASHES)
+    first_suspect = ready.filter(suspect).exclude(Exists(running.filter(suspect))).order_by("pk")[:1]
+    return ready.filter(~suspect | Q(pk__in=first_suspect.values("pk")))
 
 
 class Runner:
