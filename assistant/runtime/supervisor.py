@@ -81,8 +81,8 @@ class Supervisor:
     def _on_signal(self, number: int, frame: object) -> None:
         self.stopping |= number in STOP_SIGNALS
 
-    def _tend(self) -> float | None:
-        """Restart what died. Returns the seconds until a delayed restart, if one is planned."""
+    def _tend(self) -> float:
+        """Restart what died, and wake what was stopped. Returns the seconds until the next look."""
         for child in self.children:
             if child.pid and os.waitpid(child.pid, os.WNOHANG)[0]:
                 logger.warning("The %s process ended, and is being started again.", child.name)
@@ -93,8 +93,11 @@ class Supervisor:
                 wakeups.send(wakeups.CLOCK)
             if not child.pid and child.start_at <= time.monotonic():
                 self._start(child)
+            elif child.pid:
+                # A stopped process may hold the database's lock, and then nobody else can notice it.
+                child.signal(signal.SIGCONT)
         waits = [max(child.start_at - time.monotonic(), 0) for child in self.children if not child.pid]
-        return min(waits, default=None)
+        return min([*waits, wakeups.SLOW_POLL])
 
     def _start(self, child: Child) -> None:
         child.lifeline, far_end = socket.socketpair()
@@ -117,7 +120,9 @@ class Supervisor:
             for each in self.children:
                 if each.lifeline:
                     each.lifeline.close()
-            child.target()
+            # No signal comes if the supervisor was killed before the lines above.
+            if not select.select([lifeline], [], [], 0)[0]:
+                child.target()
         except Exception:
             logger.exception("The %s process failed.", child.name)
         finally:
