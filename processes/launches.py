@@ -13,6 +13,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import psutil
@@ -20,6 +21,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.dispatch import Signal
 from django.utils import timezone
+from django_q.models import OrmQ
 from django_q.tasks import async_task
 
 from assistant import vault, wording
@@ -31,6 +33,7 @@ from processes.models import Environment, Launch
 
 Status = Launch.Status
 WATCHER = "watcher"
+SPAWN = "processes.launches.spawn"
 # A launch that its own process should have spawned at once is given up after this long.
 ABANDONED_AFTER = timedelta(minutes=1)
 
@@ -73,8 +76,22 @@ def queue(launch: Launch) -> None:
     if launch.dies_with_parent:
         transaction.on_commit(partial(spawn, launch))
     else:
-        # Named, or an assistant's launch would wait behind its own run, in that run's cluster.
-        async_task("processes.launches.spawn", launch.pk, cluster=heartbeats.GENERAL_CLUSTER)
+        _send(launch)
+
+
+def _send(launch: Launch) -> None:
+    # Named, or an assistant's launch would wait behind its own run, in that run's cluster.
+    async_task(SPAWN, launch.pk, cluster=heartbeats.GENERAL_CLUSTER)
+
+
+def on_sweep(**_: object) -> None:
+    """A message is acknowledged even if its task failed, as it does while the database is locked."""
+    overdue = Launch.objects.filter(created_at__lt=timezone.now() - heartbeats.LEASE, dies_with_parent=False)
+    if waiting := list(overdue.filter(status=Status.QUEUED)):
+        called = {message.args()[0] for message in OrmQ.objects.all() if message.func() == SPAWN}
+        for launch in waiting:
+            if launch.pk not in called:
+                _send(launch)
 
 
 def spawn(launch: Launch | int) -> None:
@@ -139,9 +156,10 @@ def _run_keeper(spec: dict[str, Any]) -> None:
         process.stdin.flush()
         complaint = process.stdout.read().decode(errors="replace").strip()
         threading.Thread(target=_collect, args=[process], daemon=True).start()
-        if not complaint:
+        if complaint:
+            raise Failed(f"Its keeper could not start: {complaint.splitlines()[-1]}")
+        if Path(spec["folder"], keeper.CLAIM).exists():
             return
-        raise Failed(f"Its keeper could not start: {complaint.splitlines()[-1]}")
     raise Failed("Its keeper ended before it could start the command.")
 
 

@@ -22,6 +22,7 @@ grants.KINDS["web"] = grants.Kind(
 )
 
 plugins.services[launches.WATCHER] = "processes.watcher.run"
+plugins.sweeping.connect(launches.on_sweep)
 post_delete.connect(launches.discard, Launch)
 plugins.navigation.append(("Environments", "environments", "shield"))
 plugins.run_ended.connect(foreground.on_run_ended)
