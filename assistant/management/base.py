@@ -22,6 +22,8 @@ from assistant.runtime import heartbeats, schema
 
 M = TypeVar("M", bound=Model)
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+# Above every limit on a value, so that it only stops input without end.
+LONGEST_INPUT = 1_000_000
 
 
 def find(rows: QuerySet[M], pk: int) -> M:
@@ -47,9 +49,12 @@ def path(text: str) -> Path:
 
 def read_stdin() -> str:
     try:
-        return _checked(sys.stdin.read())
+        text = sys.stdin.read(LONGEST_INPUT + 1)
     except UnicodeDecodeError as error:
         raise ValidationError("Standard input is not UTF-8 text.") from error
+    if len(text) > LONGEST_INPUT:
+        raise ValidationError(f"Standard input may have up to {LONGEST_INPUT:,} characters.")
+    return _checked(text)
 
 
 def read_secret(prompt: str) -> str:

@@ -44,8 +44,8 @@ INSTALLED_APPS = [
     "django_q",
 ]
 MIDDLEWARE = [
+    "assistant.site.middleware.content_security_policy",  # First, so that no redirect is cached either.
     "django.middleware.security.SecurityMiddleware",
-    "assistant.site.middleware.content_security_policy",
     "django.middleware.common.CommonMiddleware",
     "assistant.site.middleware.StaticFiles",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -104,7 +104,8 @@ Q_CLUSTER = {
     "ack_failures": True,
     "timeout": -1,
     # A message only says "look at this row", so an early redelivery does no harm.
-    "retry": 15,
+    # With the slow poll, one that a killed worker had taken is back within 15 seconds.
+    "retry": 8,
     "catch_up": False,
 }
 
@@ -124,7 +125,16 @@ AXES_ENABLE_ADMIN = False
 # Cookies ignore the port, so Django's usual names would clash with the user's own sites on localhost.
 SESSION_COOKIE_NAME = "nightdesk_session"
 CSRF_COOKIE_NAME = "nightdesk_csrf"
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+if PUBLIC_URL.startswith("https:"):
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    # Whoever forges this header only has their own request served in the clear.
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_HOST = public.netloc
+    SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+    # Short, because it also binds whatever else the user serves on other ports of that name.
+    SECURE_HSTS_SECONDS = 24 * 3600
+    # HSTS for subdomains, and preloading, are for the domain's owner to decide.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 
 SHELL_TZ = env.str("TZ", "")  # Django is about to overwrite it.

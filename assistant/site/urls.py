@@ -10,6 +10,7 @@ admin.autodiscover()
 import_module("assistant.queue_admin")  # Last, since it replaces what django-q2 registers.
 admin.site.unregister([Group, User])  # There is one owner.
 
+handler500 = views.fault
 urlpatterns = [
     path("healthz", views.health, name="health"),
     path("sign-in/", views.sign_in, name="sign-in"),

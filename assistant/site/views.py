@@ -1,20 +1,26 @@
 """Signing in and out, the password, and the health check."""
 
+import sys
+
 from axes.utils import reset
 from django.contrib import auth, messages
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
 from django.contrib.auth.views import LoginView
+from django.db import DatabaseError, InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
+from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.http import urlencode
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_GET, require_POST, require_safe
+from django.views.defaults import server_error
 
 from assistant.runtime import heartbeats, wakeups
-from assistant.site import links
+from assistant.site import links, storage
 from assistant.site.forms import SignInForm
+from assistant.web import actions
 
 BY_LINK = "by_link"
 
@@ -78,5 +84,24 @@ def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
 @login_not_required
 @require_safe
 def health(request: HttpRequest) -> HttpResponse:
-    missing = heartbeats.missing()
-    return JsonResponse({"ok": not missing, "missing": missing}, status=503 if missing else 200)
+    try:
+        missing = heartbeats.missing()
+    except DatabaseError:
+        return JsonResponse({"ok": False, "missing": ["the database"], "problem": _why()}, status=503)
+    facts = {"ok": not missing, "missing": missing, "problem": storage.trouble(stalled=bool(missing))}
+    return JsonResponse(facts, status=503 if missing else 200)
+
+
+def fault(request: HttpRequest) -> HttpResponse:
+    """Django's answer to any error, in a view or in middleware."""
+    if not isinstance(sys.exception(), OperationalError | InterfaceError):
+        return server_error(request)
+    if "HX-Request" in request.headers:
+        return actions.toast(f"That did not work. {_why()}", messages.ERROR)
+    # Without the request, whose context would ask the database again.
+    return HttpResponse(render_to_string("site/no_database.html", {"problem": _why()}), status=503)
+
+
+def _why() -> str:
+    """Not the error's own words, which name the server to someone who may not be signed in."""
+    return storage.trouble(stalled=True) or "The database does not answer. The output of `serve` says why."

@@ -47,16 +47,16 @@ def _by_htmx(request: HttpRequest) -> bool:
     return bool(getattr(request, "htmx", False))
 
 
+def toast(text: str, level: int) -> HttpResponse:
+    response = HttpResponse(status=REFUSED if level == messages.ERROR else 200)
+    # An event with a target of its own, since a live update may have replaced the sender by now.
+    event = {"target": "#toasts", "text": Truncator(text).chars(400), "level": messages.DEFAULT_TAGS[level]}
+    return trigger_client_event(reswap(response, "none"), "toast", event)
+
+
 def _say(request: HttpRequest, text: str, level: int) -> HttpResponse:
     if _by_htmx(request):
-        response = HttpResponse(status=REFUSED if level == messages.ERROR else 200)
-        # An event with a target of its own, since a live update may have replaced the sender by now.
-        toast = {
-            "target": "#toasts",
-            "text": Truncator(text).chars(400),
-            "level": messages.DEFAULT_TAGS[level],
-        }
-        return trigger_client_event(reswap(response, "none"), "toast", toast)
+        return toast(text, level)
     messages.add_message(request, level, text)
     back = request.headers.get("Referer", "")
     return redirect(back if url_has_allowed_host_and_scheme(back, request.get_host()) else "overview")

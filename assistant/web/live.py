@@ -28,6 +28,7 @@ from django.utils.safestring import SafeString
 
 from assistant.models import Pause
 from assistant.runtime import heartbeats
+from assistant.site import storage
 from assistant.web import news
 
 
@@ -72,8 +73,9 @@ def _still() -> Iterator[Piece]:
 def _on_every_page() -> Iterator[Piece]:
     yield Piece("waiting-count", "components/waiting_count.html", {"count": Pause.objects.open().count()})
     yield Piece("news", "assistant/news.html", {"newest": news.newest()})
-    if missing := heartbeats.missing():
-        yield Piece("health", "components/health.html", {"missing": missing})
+    missing = heartbeats.missing()
+    if (problem := storage.trouble(stalled=bool(missing))) or missing:
+        yield Piece("health", "components/health.html", {"missing": missing, "problem": problem})
 
 
 class Drawing:
