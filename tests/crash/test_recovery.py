@@ -1,6 +1,7 @@
 """No run is lost and no side effect is repeated unasked, whatever is killed and when."""
 
 from assistant.runtime import heartbeats
+from tests.support.model_server import Reply
 from tests.support.waiting import wait_for
 
 
@@ -90,3 +91,32 @@ def test_stopping_serve_hands_a_run_back_for_the_next_start(working_site, model)
     assert site.json("run", "show", run)["status"] == "queued"
     site.start()
     assert site.wait_for_run(run)["status"] == "succeeded"
+
+
+def test_a_run_that_keeps_killing_its_worker_fails_and_the_one_beside_it_does_not(new_site, model, tmp_path):
+    site = new_site().use(model).start(TRAP="tests.crash.traps.die_on_reading_poison")
+    (tmp_path / "poison").write_text("x")
+
+    def respond(request):
+        if "Read the poison" in request.text:
+            return Reply(calls=[("read_file", {"path": "poison"})])
+        # It reaches no checkpoint for as long as the two are in flight together.
+        wait_for(lambda: site.sql("SELECT id FROM assistant_run WHERE id = 1 AND status = 'failed'"), 90)
+        return Reply("Unharmed.")
+
+    model.respond = respond
+    site.plan(
+        {"seconds": 0, "text": "Read the poison", "workdir": str(tmp_path)}, {"seconds": 0, "text": "Other"}
+    )
+
+    wait_for(lambda: site.sql("SELECT id FROM assistant_run WHERE status = 'failed'"), 90)
+    assert "Its worker died 3 times in a row" in site.wait_for_run(1)["error"]
+    assert site.wait_for_run(2)["result"] == "Unharmed."
+
+
+def test_a_command_whose_launch_failed_in_its_worker_is_launched_again(new_site):
+    site = new_site().start(TRAP="tests.crash.traps.fail_the_first_launch")
+    site.plan({"seconds": 0, "action": "command", "text": "echo launched"})
+    wait_for(lambda: "database is locked" in site.output)
+    site.sql("UPDATE processes_launch SET created_at = datetime('now', '-1 minute')")
+    assert site.wait_for_run(1)["result"] == "launched"

@@ -1,8 +1,10 @@
 """Whichever process dies, work goes on, and nothing outlives `serve`."""
 
 import signal
+import time
 
 import pytest
+from django.conf import settings
 
 from assistant.runtime import heartbeats
 from tests.support.site import is_alive
@@ -14,9 +16,10 @@ MEMBERS = ("sentinel", "worker", "monitor", "pusher")
 def member(site, cluster, name):
     """django-q2 starts a cluster's members in the order of MEMBERS."""
     sentinel = site.heartbeat(cluster)
-    wait_for(lambda: len(sentinel.children()) == len(MEMBERS) - 1)
+    workers = 1 if cluster == heartbeats.ASSISTANT_CLUSTER else settings.Q_CLUSTER["workers"]
+    wait_for(lambda: len(sentinel.children()) == workers + 2)
     children = sorted(sentinel.children(), key=lambda process: (process.create_time(), process.pid))
-    return [sentinel, *children][MEMBERS.index(name)]
+    return [sentinel, *children[-3:]][MEMBERS.index(name)]
 
 
 @pytest.mark.parametrize(
@@ -27,7 +30,9 @@ def test_no_process_outlives_serve(site, number, code):
         member(site, cluster, "pusher")
     family = site.processes()
     assert len(family) >= 3 + 2 * len(MEMBERS)
+    began = time.monotonic()
     assert site.signal(number) == code
+    assert time.monotonic() - began < 5
     assert not any(map(is_alive, family))
     assert site.get("/healthz") is None
     assert "Traceback" not in site.output
@@ -63,3 +68,11 @@ def test_the_assistant_goes_on_whichever_member_of_its_cluster_is_killed(working
         wait_for(lambda sentinel=sentinel: not is_alive(sentinel))
         assert site.wait_for_run(site.send(f"Without the {name}?"))["status"] == "succeeded"
     assert len(model.requests) == len(MEMBERS)
+
+
+def test_processes_that_were_stopped_and_never_continued_are_woken(site):
+    for process in site.server.children(recursive=True):
+        process.suspend()
+    site.plan({"seconds": 0, "action": "command", "text": "echo awake"})
+    assert site.wait_for_run(1)["result"] == "awake"
+    assert wait_for(lambda: site.get("/healthz") == 200)

@@ -4,9 +4,14 @@ import os
 import signal
 import sys
 
+from django.conf import settings
+from django.db import OperationalError
+from django.db.models.signals import pre_save
+
 from assistant.chat import turns
-from assistant.models import Conversation, Run
-from assistant.runtime import wakeups
+from assistant.models import Call, Conversation, Run
+from assistant.runtime import recovery, wakeups
+from processes import launches
 
 
 def die_after_writing():
@@ -29,3 +34,37 @@ def queue_as_the_runner_leaves():
         close(listener)
 
     wakeups.Listener.close = queue_then_close
+
+
+def die_on_reading_poison():
+    """SIGKILL the worker whenever a run opens a file of that name, as a file too large for memory might."""
+    recovery.MAX_CRASHES = 3  # Each death costs the test a start of the worker.
+
+    def hook(event, arguments):
+        if event == "open" and str(arguments[0]).endswith("poison"):
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    sys.addaudithook(hook)
+
+
+def fail_the_first_launch():
+    """As when the database is locked for longer than a worker waits."""
+    spawn, tried = launches.spawn, settings.DATA_DIR / "tried"
+
+    def fail_once(launch):
+        if not tried.exists():
+            tried.touch()
+            raise OperationalError("database is locked")
+        spawn(launch)
+
+    launches.spawn = fail_once
+
+
+def forget_intents():
+    """Removes the guard against repeats: a call that was under way is taken for one that never began."""
+
+    def forget(instance, **_):
+        if instance.state == Call.State.INTENDED:
+            instance.state = Call.State.PENDING
+
+    pre_save.connect(forget, Call, weak=False)

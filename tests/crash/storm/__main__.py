@@ -15,7 +15,7 @@ django.setup()
 from tests.crash.storm import blows, round  # noqa: E402
 from tests.support.site import Site  # noqa: E402
 
-MIX = {"remind": 140, "deliver": 6, "effect": 6, "approve": 3, "ask": 3, "command": 6}
+MIX = {"remind": 90, "deliver": 6, "effect": 6, "approve": 3, "ask": 3, "command": 6}
 DECK = [*blows.KILLS * 3, *blows.STOPS, ("term", "serve")]
 FIGURES = {
     "Records": "SELECT kind || ' ' || status AS name, count(*) AS n FROM assistant_run GROUP BY 1",
@@ -39,10 +39,10 @@ def main():
     (folder / "work").mkdir()
     print(f"Seed {options.seed}, in {folder}", flush=True)
     site, stalls = Site(folder / "home"), list(blows.STALLS)
-    with round.begin(site, folder / "work", seed=options.seed, mix=MIX, spread=10, patience=1) as storm:
+    with round.begin(site, folder / "work", seed=options.seed, mix=MIX, spread=10, patience=2) as storm:
         reached = False
         while not reached and time.monotonic() - began < options.minutes * 60:
-            storm.deal([*DECK, stalls.pop()] if stalls else DECK, gap=0.45)
+            storm.deal([*DECK, stalls.pop()] if stalls else DECK, gap=0.4)
             storm.blows.thaw()
             fires, kills = storm.fires(), storm.blows.count("kill")
             reached = fires >= options.fires and kills >= options.kills
@@ -52,7 +52,7 @@ def main():
     faults = storm.faults()
     print(*faults, f"Faults: {len(faults)}", sep="\n")
     if faults or not reached:
-        raise SystemExit(f"{'The audit failed' if faults else 'Time ran out'}. The files are kept in {folder}.")
+        raise SystemExit(f"{'The audit failed' if faults else 'Time ran out'}. See {folder}.")
     shutil.rmtree(folder)
 
 

@@ -57,9 +57,9 @@ def side_effects(load):
     asked = Counter(pause["call_id"] for pause in pauses if load.attempted.get(pause["id"]) == AGAIN)
     for call in calls:
         if mark := re.search(r"mark-\d+\.", call["arguments"]):
-            times = happened.pop(mark[0], 0)
-            if times > 1 + asked[call["id"]]:
-                yield f"side effect: {mark[0]} happened {times} times, {asked[call['id']]} of them asked again"
+            times, allowed = happened.pop(mark[0], 0), 1 + asked[call["id"]]
+            if times > allowed:
+                yield f"side effect: {mark[0]} happened {times} times, and was asked for {allowed}"
             if call["state"] == "done" and not times:
                 yield f"side effect: {mark[0]} is recorded as done and never happened"
     for mark in happened:
@@ -78,15 +78,14 @@ def commands(load):
 
 
 def answers(load):
-    query = "SELECT p.*, r.status AS fate, result FROM assistant_pause p JOIN assistant_run r ON r.id = run_id"
+    query = "SELECT p.*, result FROM assistant_pause p JOIN assistant_run r ON r.id = run_id"
     pauses = {pause["id"]: pause for pause in load.site.sql(query)}
     for pk, acknowledged in load.answers.items():
         pause = pauses.get(pk)
         if not pause or pause["status"] not in ("answered", "approved") or [pause["answer"]] != acknowledged:
             yield f"answer: pause {pk} acknowledged {acknowledged}, and does not hold just that"
-        elif pause["fate"] == "succeeded" and pause["prompt"] == "Which one?":
-            if pause["answer"] not in pause["result"]:
-                yield f"answer: the model never heard the answer to pause {pk}"
+        elif pause["prompt"] == "Which one?" and pause["result"] and pause["answer"] not in pause["result"]:
+            yield f"answer: the model never heard the answer to pause {pk}"
 
 
 def endings(load):

@@ -21,6 +21,8 @@ STOPS = [("stop", part) for part in (*PARTS, "serve", "tree")]
 # Longer than a lease, so that the others take the victim's work and it wakes up to find it gone.
 STALLS = [("stall", part) for part in ("runner", "worker", "clock", "tree")]
 STALL_SECONDS = 23
+# The runner takes seconds to start, so it is waited for this many times as long.
+SLOWER = {"runner": 5, "call": 8}
 
 
 class Blows:
@@ -38,8 +40,8 @@ class Blows:
     def start(self):
         self.site.start(**self.settings)
 
-    def deal(self, verb, part):
-        if not (victims := self._await(part)):
+    def deal(self, verb, part, patience=None):
+        if not (victims := self._await(part, patience or self.patience * SLOWER.get(part, 1))):
             return
         if verb == "term" or (verb == "kill" and part in ("serve", "tree")):
             self._restart(verb, victims)
@@ -90,8 +92,8 @@ class Blows:
                 sent += 1
         return sent
 
-    def _await(self, part):
-        deadline, marks = time.monotonic() + self.patience, len(self.load.lines())
+    def _await(self, part, patience):
+        deadline, marks = time.monotonic() + patience, len(self.load.lines())
         while time.monotonic() < deadline:
             # "call" is the runner, just after a side effect and before its checkpoint.
             if part != "call" or len(self.load.lines()) > marks:

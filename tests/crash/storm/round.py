@@ -80,9 +80,9 @@ def _orphans(site):
 
 @contextmanager
 def begin(site, workdir, *, seed, mix, spread, patience, **settings):
-    """Start the site and its load. The seed fixes the order of the blows; the machine decides their timing."""
+    """Start the site and its load. The seed fixes the order of the blows, but not what each one meets."""
     with ExitStack() as stack:
-        model, files, hook = (stack.enter_context(make()) for make in (ModelServer, FileServer, WebhookServer))
+        model, files, hook = map(stack.enter_context, (ModelServer(), FileServer(), WebhookServer()))
         load = Load(site.use(model), workdir, model, files, hook, seed)
         blows = Blows(load, seed, patience, **settings)
         stack.callback(stop_keepers, site.home)
