@@ -9,6 +9,7 @@ from scheduler.phrases.durations import Duration
 from scheduler.phrases.moments import moment_of, shifted
 from scheduler.phrases.parts import Parts
 from scheduler.rules import Kind, Rule, ScheduleError
+from scheduler.rules.kinds import WORKING_DAYS
 from scheduler.rules.wallclock import TICK
 from scheduler.rules.wording import date_text, first_due, moment_text
 
@@ -90,6 +91,11 @@ def _lasting(rule: Rule, length: Duration, parts: Parts, context: Context) -> Ru
     if rule.kind is Kind.INTERVAL or length.seconds:
         return _ending_at(rule, shifted(first, length, context) - TICK, context)
     last = length.after(context.day_of(first)) - timedelta(1)
+    if rule.kind is Kind.WEEKLY and rule.weekdays == WORKING_DAYS and "day" in parts.length.typed.lower():
+        by_runs = replace(rule, count=length.days * len(rule.times))
+        runs_over = by_runs.next_after(context.midnight(last + timedelta(1)))
+        if runs_over and context.either((True, "Only working days count."), (False, "Weekends count too.")):
+            return by_runs
     context.assume(f"Counted from the first run, it ends on {date_text(last)}.")
     return replace(rule, until=last)
 

@@ -135,7 +135,14 @@ def _runs_on(day: date, times: list[int], context: Context) -> Rule:
 
 def _drop_daily_count(rule: Rule, parts: Parts, context: Context) -> None:
     """In "daily, twice, at 9 and 17" the count may only be announcing the times."""
-    if parts.count_is_plain or not 1 < len(rule.times) == parts.count.value:
+    count = parts.count.value
+    if parts.count_is_plain:
+        return
+    if count in (2, 3, 4) and parts.period.value == (1, "day") and not (parts.has_time or parts.step):
+        raise ScheduleError(
+            f"“{parts.count.typed}” may be each day or in all; list the times, or write “for {count} runs”."
+        )
+    if not 1 < len(rule.times) == count:
         return
     if context.either((True, "The number is for each day."), (False, "The number is of runs in all.")):
         parts.count.value = None

@@ -1,10 +1,12 @@
 """The grammar of how often, and for how long."""
 
+import re
+
 from scheduler.phrases.clause import Grammar, Match, Role
 from scheduler.phrases.context import Context
 from scheduler.phrases.date_clauses import WEEKDAY_LIST, read_weekdays
 from scheduler.phrases.durations import DURATION, SECONDS_IN, amounts_in, read_duration
-from scheduler.phrases.parts import Parts, Period
+from scheduler.phrases.parts import Clock, Parts, Period
 from scheduler.phrases.vocabulary import MONTH, PART, UNIT
 from scheduler.rules import ScheduleError
 from scheduler.rules.fields import check_interval
@@ -78,7 +80,10 @@ def _length(match: Match, parts: Parts, context: Context) -> None:
 
 @grammar.clause(Role.OTHER, rf"(?<=^ )(?P<duration>{DURATION})(?:, )?$")
 def _bare_duration(match: Match, parts: Parts, context: Context) -> None:
-    if context.either((True, "It runs once."), (False, "It repeats.")):
+    clock = re.fullmatch(r"(0?[7-9]|1\d|2[0-3])h([0-5]\d)?", parts.typed.lower())
+    if clock and context.either((True, "It is a time of day."), (False, "It is a length of time.")):
+        parts.clocks.fill((Clock(int(clock[1]), int(clock[2] or 0) * 60, "", exact=True),))
+    elif context.either((True, "It runs once."), (False, "It repeats.")):
         parts.delay.fill(read_duration(match["duration"]))
     else:
         _fill_period(match["duration"], parts)

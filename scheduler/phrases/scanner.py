@@ -106,7 +106,8 @@ class Phrase:
         for stop in range(min(first + _LONGEST_ZONE, len(self.line.tokens)), first, -1):
             typed = self.line.quote(first, stop)
             plain_word = typed.lower().rstrip(".") in PLAIN_WORDS and not typed.isupper()
-            if typed[0].isalpha() and not plain_word and zones_called(typed):
+            is_name = typed[0].isalpha() and not plain_word
+            if (is_name or re.fullmatch(r"[+-]\d{4}", typed)) and zones_called(typed):
                 if self.zone and zone_named(typed) != self.zone:
                     raise ScheduleError(f"“{self.zone_typed}” and “{typed}” are two time zones; keep one.")
                 self.zone, self.zone_typed = zone_named(typed), typed
@@ -125,6 +126,11 @@ class Phrase:
         while stop < len(self.line.tokens) and not self._longest(stop):
             stop += 1
         words = self.line.quote(index, stop).strip(" ,.") or self.line.quote(index, stop)
+        if re.fullmatch(r"[+-][\d:]+", self.line.tokens[index].text):
+            sign = self.line.tokens[index].text
+            raise ScheduleError(
+                f"“{sign}” is unclear; write “UTC{sign}” for a zone, or “and” or “to” for a time."
+            )
         if words.lower() == "and" and self.clauses and stop < len(self.line.tokens):
             rest = self.line.quote(index, len(self.line.tokens))
             raise ScheduleError(f"“{rest[:80]}” begins a second schedule; make a task for each.")

@@ -32,7 +32,12 @@ _MINUTES = rf"(?:\d\d? {AND})*{several(_MINUTE, f'{AND}(?:at )?')}"
 
 @grammar.clause(Role.TIME, rf"(?:at |{_SURELY_A_TIME}){several(CLOCK, f'{AND}(?:again )?(?:at )?')}")
 def _clocks(match: Match, parts: Parts, context: Context) -> None:
-    parts.clocks.fill(_read_clocks(match[0], parts, context))
+    text = match[0]
+    # In "15 Jan at 9am, 2030" the last number is no time.
+    if (year := re.search(r", (20\d\d) $", text)) and not re.search(r"\d{4}", text[: year.start()]):
+        parts.year.fill(int(year[1]))
+        text = text[: year.start()]
+    parts.clocks.fill(_read_clocks(text, parts, context))
 
 
 @grammar.clause(Role.TIME, several(f"(?:in |at )?{PART}", f"{AND}(?:every )?"))

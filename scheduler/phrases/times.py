@@ -114,12 +114,15 @@ def _settle(clocks: tuple[Clock, ...], context: Context, midnight: Midnight) -> 
     has_24_hours = any(clock.hour > 12 and not clock.half for clock in clocks)
     latest_pm = settled[-1] if clocks[-1].half in ("pm", *DAY_PARTS) else None
     late: bool | None = None  # One answer serves all the open hours, so "2 and 4" has two readings.
-    times = []
+    has_pm = any(clock.half == "pm" for clock in clocks)
+    times: list[int] = []
     for clock, seconds in zip(clocks, settled, strict=True):
-        if seconds is None:
+        # Beside a "pm", "10:30" is no sign of the 24-hour clock.
+        if seconds is None or (has_pm and not clock.half and clock.hour in (10, 11)):
             seconds = clock.hour * HOUR + clock.seconds
             shares_pm = clock.hour < 12 and seconds + NOON < (latest_pm or 0)  # "7 and 9pm"
-            if shares_pm or (clock.hour < _FIRST_PLAIN_HOUR and not has_24_hours):
+            runs_on = clock.hour < 12 and times and seconds <= times[-1] < seconds + NOON  # "7pm and 9"
+            if shares_pm or ((runs_on or clock.hour < _FIRST_PLAIN_HOUR) and not has_24_hours):
                 if late is None:
                     late = context.either(
                         (False, _means(clock, seconds)), (True, _means(clock, seconds + NOON))

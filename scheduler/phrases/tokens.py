@@ -16,8 +16,13 @@ INSTANT = (
     rf"|\d{{8}}t\d{{4}}(?:\d\d)?(?:z\b|{_OFFSET})?"
 )
 NUMERIC_DATE = r"\d{4}-\d\d?-\d\d?|\d\d?-\d\d?-\d{4}|\d+/\d+/\d+|\d+\.\d+\.\d+|\d\d?/\d\d?"
+# Left as a sign and a number, the end of "9:00 +0100" would be a second time, or the end of a range.
+_LOOSE_OFFSET = (
+    r"(?:(?<=\d )|(?<=[ap]m ))(?:[+-](?:0\d|1[0-4]):?[034][05]|\+\d\d?)(?![\d:]| ?[ap]\.?m\b)"
+    r"|(?<=:\d\d)\+(?:0\d|1[0-4]):?[034][05]\b"
+)
 _TOKEN = (
-    rf"(?P<instant>{INSTANT})(?![\d:])"
+    rf"(?P<instant>{INSTANT})(?![\d:])|{_LOOSE_OFFSET}"
     r"|(?P<ordinal>\d+)(?:st|nd|rd|th)\b"
     r"|(?P<half>[ap])(?:\. ?| )?m\b\.?|(?<=\d)(?P<letter>[ap])\b"
     r"|(?P<oclock>o[' ]?clock\b)"

@@ -46,6 +46,9 @@ end of the month                         | Thu 31 May 2029 at 09:00
 first Friday of next month               | Fri 1 Jun 2029 at 09:00
 2029-07-01T08:00-04:00                   | Sun 1 Jul 2029 at 14:00
 2029-07-01 08:00:00.25                   | 2029-07-01T08:00:00.250000+02:00
+4 June at 9am, 2031                      | Wed 4 Jun 2031 at 09:00
+Mon, 4 Jun 2029 15:00:00 +0000           | Mon 4 Jun 2029 at 15:00 UTC
+2029-06-04 14:15 -0500                   | Mon 4 Jun 2029 at 14:15 Etc/GMT+5
 31 March 2030 at 02:20                   | Sun 31 Mar 2030 at 03:00
 """
 
@@ -92,6 +95,10 @@ next week                | Mon 21 May                | Tue 22 May
 biweekly                 | every 2 weeks             | Monday and Thursday
 every third Friday       | every 3 weeks             | 3rd Friday
 daily at 8 and 10pm      | 08:00 and 22:00           | 20:00 and 22:00
+daily at 7pm and 9       | 09:00 and 19:00           | 19:00 and 21:00
+daily at 9, 1 and 7      | 01:00, 07:00 and 09:00    | 09:00, 13:00 and 19:00
+daily 10:30 and 11:30pm  | 10:30 and 23:30           | 22:30 and 23:30
+weekdays for 5 days      | for 5 runs                | until Sun 20 May
 daily until July         | 30 Jun                    | 31 Jul
 45m                      | Tue 15 May 2029 at 14:05  | every 45 minutes
 """
@@ -111,6 +118,8 @@ daily 9am to 5pm                       | add how often
 tomorrow at 10 to 6pm                  | range of times
 in 2 hours tomorrow                    | already fixes the time
 tomorrow morning at 4pm                | not in the morning
+daily at 9:00 +02:00                   | UTC+02:00
+every day twice                        | each day or in all
 twice a day                            | needs 2
 Monday 5 June                          | Tue 5 Jun 2029
 31 June                                | no such date
@@ -147,6 +156,11 @@ def test_a_refusal_names_its_cause(text, cause):
     with pytest.raises(ScheduleError) as caught:
         read(text)
     assert cause in str(caught.value)
+
+
+def test_hours_written_with_an_h_may_be_a_time_of_day():
+    with pytest.raises(Ambiguous, match="Tue 15 May 2029 at 17:30"):
+        read("17h30")
 
 
 def test_tomorrow_has_two_readings_in_the_small_hours():
