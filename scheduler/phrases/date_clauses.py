@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime
+from itertools import count, islice
 
 from scheduler.phrases.clause import AND, TO, Grammar, Match, Role, several
 from scheduler.phrases.context import Context
@@ -126,6 +127,21 @@ def _instant(match: Match, parts: Parts, context: Context) -> None:
 def _counted_from_the_end(match: Match, parts: Parts, context: Context) -> None:
     # Left alone, "2nd to last day" would read as "on the 2nd, until the last day".
     raise ScheduleError(f"“{parts.typed}” counts from the end of the month; use the last day, or a number.")
+
+
+@grammar.clause(Role.DATE, r"(?:at )?end of (?:(?P<which>this|next|every) )?week ")
+def _end_of_week(match: Match, parts: Parts, context: Context) -> None:
+    parts.weekdays.fill((context.either((4, "The week ends on Friday."), (6, "The week ends on Sunday.")),))
+    if match["which"] == "every":
+        parts.repeats = True
+    else:
+        parts.weeks_ahead.fill(int(match["which"] == "next"))
+
+
+@grammar.clause(Role.DATE, r"in (?P<number>[1-9]\d{0,2}) weekday ")
+def _working_days_ahead(match: Match, parts: Parts, context: Context) -> None:
+    working = (ahead for ahead in count(1) if (context.today.weekday() + ahead) % 7 in WORKING_DAYS)
+    parts.days_ahead.fill(next(islice(working, int(match["number"]) - 1, None)))
 
 
 @grammar.clause(Role.DATE, "now ")

@@ -1,14 +1,23 @@
 """The grammar of times of day."""
 
 import re
+from datetime import time
 
 from scheduler.phrases.clause import AND, TO, Grammar, Match, Role, several, unnamed
 from scheduler.phrases.context import Context
 from scheduler.phrases.parts import Clock, Parts
-from scheduler.phrases.vocabulary import MONTH, PART, UNIT
+from scheduler.phrases.vocabulary import DAY_PARTS, MONTH, PART, UNIT
 from scheduler.rules import ScheduleError
+from scheduler.rules.wording import clock_text
 
 grammar = Grammar()
+
+_NAMED_TIMES = {
+    "1th thing": (time(DAY_PARTS["morning"]),),
+    "lunch": (time(12),),
+    "close of business": (time(17),),
+    "end of day": (time(17), time(23, 59)),
+}
 
 # The number belongs to what follows it: "5 times", "2 days", "3 Feb".
 _NOT_COUNTING = rf"(?!time |past |{UNIT}|(?:of )?{MONTH}(?!\d\d?(?:th)? (?![ap]m )))"
@@ -49,6 +58,20 @@ def _day_parts(match: Match, parts: Parts, context: Context) -> None:
 def _part_of_today(match: Match, parts: Parts, context: Context) -> None:
     parts.days_ahead.fill(0)
     parts.day_parts.fill((match["part"].strip(),))
+
+
+@grammar.clause(
+    Role.TIME, r"(?:at )?(?P<name>lunch|1th thing|close of business|end of day|sametime) (?:time )?"
+)
+def _named_time(match: Match, parts: Parts, context: Context) -> None:
+    choices = _NAMED_TIMES.get(match["name"]) or (context.wall.time().replace(second=0, microsecond=0),)
+    readings = [(moment, f"“{parts.typed}” means {clock_text(moment)}.") for moment in choices]
+    if len(readings) > 1:
+        moment = context.either(*readings)
+    else:
+        moment, sentence = readings[0]
+        context.assume(sentence)
+    parts.clocks.fill((Clock(moment.hour, moment.minute * 60, "am" if moment.hour < 12 else "pm", True),))
 
 
 @grammar.clause(

@@ -49,6 +49,15 @@ first Friday of next month               | Fri 1 Jun 2029 at 09:00
 4 June at 9am, 2031                      | Wed 4 Jun 2031 at 09:00
 Mon, 4 Jun 2029 15:00:00 +0000           | Mon 4 Jun 2029 at 15:00 UTC
 2029-06-04 14:15 -0500                   | Mon 4 Jun 2029 at 14:15 Etc/GMT+5
+this time tomorrow                       | Wed 16 May 2029 at 13:20
+same time next week                      | Tue 22 May 2029 at 13:20
+first thing Monday morning               | Mon 21 May 2029 at 08:00
+a week on Friday at lunchtime            | Fri 25 May 2029 at 12:00
+remind me in a couple of hours           | Tue 15 May 2029 at 15:20
+in 4 business days                       | Mon 21 May 2029 at 09:00
+tomorrow 9h30                            | Wed 16 May 2029 at 09:30
+Friday PM                                | Fri 18 May 2029 at 15:00
+New Year's Eve, about 11pm               | Mon 31 Dec 2029 at 23:00
 31 March 2030 at 02:20                   | Sun 31 Mar 2030 at 03:00
 """
 
@@ -57,6 +66,7 @@ nightly                                      | every day at 21:00
 every morning at 6 and evening at 7          | every day at 06:00 and 19:00
 twice a day at 8 and 20                      | every day at 08:00 and 20:00
 7:15am\u00a0Mon\u2013Fri                     | every weekday at 07:15
+MWF at 7ish                                  | every Monday, Wednesday and Friday at 07:00
 weeknights at 10                             | every weekday at 22:00
 Tuesdays & Thursdays, 6pm                    | every Tuesday and Thursday at 18:00
 every day except weekends                    | every weekday at 09:00
@@ -99,6 +109,8 @@ daily at 7pm and 9       | 09:00 and 19:00           | 19:00 and 21:00
 daily at 9, 1 and 7      | 01:00, 07:00 and 09:00    | 09:00, 13:00 and 19:00
 daily 10:30 and 11:30pm  | 10:30 and 23:30           | 22:30 and 23:30
 weekdays for 5 days      | for 5 runs                | until Sun 20 May
+EOD Friday               | 17:00                     | 23:59
+end of the week          | Fri 18 May                | Sun 20 May
 daily until July         | 30 Jun                    | 31 Jul
 45m                      | Tue 15 May 2029 at 14:05  | every 45 minutes
 """
