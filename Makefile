@@ -4,6 +4,8 @@ BIN := .venv/bin
 PYTHONS := $(or $(PYTHON),python3 python3.15 python3.14 python3.13 python3.12 python3.11 python)
 PINNED := --quiet --disable-pip-version-check --constraint constraints.txt
 INSTALL := $(BIN)/python -m pip install $(PINNED)
+# pip compiles what it installs, but not a checkout. Where Python may not, every command would do it anew.
+COMPILE := $(BIN)/python -m compileall -q assistant processes scheduler
 
 .PHONY: run test lint bench wheel
 
@@ -35,11 +37,13 @@ wheel: .venv/has-runtime
 .venv/has-runtime: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing Nightdesk into .venv. The first time takes a minute."
 	@$(INSTALL) --editable .
+	@$(COMPILE)
 	@touch $@
 
 .venv/has-dev: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing Nightdesk and its development tools into .venv."
 	@$(INSTALL) --editable '.[dev]'
+	@$(COMPILE)
 	@touch $@ .venv/has-runtime
 
 $(BIN)/pip:

@@ -1,23 +1,90 @@
 """The two django-q2 clusters. Each runs in a process that `serve` forked for it."""
 
+import logging
 import multiprocessing
+import select
+import time
 import uuid
 from multiprocessing.process import BaseProcess
+from typing import Any
 
+from django.db import DatabaseError, connection
 from django_q.cluster import Sentinel
 from django_q.conf import Conf
+from django_q.monitor import save_task
+from django_q.scheduler import scheduler
+from django_q.signing import BadSignature, SignedPackage
 
-from assistant.runtime import heartbeats
-from assistant.runtime.broker import WakingBroker
+from assistant.runtime import heartbeats, wakeups
+from assistant.runtime.broker import WakingBroker, channel_of
+
+logger = logging.getLogger(__name__)
+
+SCHEDULE_SECONDS = 30
+# Nothing signals that a worker has taken the message that was waiting for one.
+FULL_SECONDS = 0.05
 
 
-class WholeSentinel(Sentinel):  # type: ignore[misc]
+class LeanSentinel(Sentinel):  # type: ignore[misc]
+    """Is its own pusher and monitor, and sleeps until woken. Those two processes would take 8 MB more."""
+
+    def spawn_pusher(self) -> None:
+        pass
+
+    def spawn_monitor(self) -> None:
+        pass
+
     def reincarnate(self, process: BaseProcess) -> None:
-        # A member that was killed may have died holding a queue's lock, which would freeze its
+        # A worker that was killed may have died holding a queue's lock, which would freeze its
         # successor. Ending here makes `serve` start the whole cluster afresh, in a few milliseconds.
         if process.exitcode:
             raise SystemExit(1)
         super().reincarnate(process)
+
+    def guard(self) -> None:
+        listener = wakeups.Listener(channel_of(self.broker.list_key))
+        self.pulse = heartbeats.Pulse(self.broker.list_key)
+        self.scheduled_at = time.monotonic()
+        while True:
+            for process in [each for each in self.pool if not each.is_alive()]:
+                self.reincarnate(process)
+            listener.wait(0)
+            try:
+                seconds = self._round()
+            except DatabaseError as error:
+                logger.warning("The %s cluster cannot reach the database: %s", self.broker.list_key, error)
+                connection.close()
+                seconds = 1
+            endings = [process.sentinel for process in self.pool]
+            select.select([listener.pipe, self.result_queue._reader, *endings], [], [], max(seconds, 0))
+
+    def _round(self) -> float:
+        """Returns the seconds until the next."""
+        if not self.result_queue.empty():
+            self._acknowledge(self.result_queue.get())
+        self.pulse.beat()
+        if Conf.SCHEDULER and time.monotonic() - self.scheduled_at > SCHEDULE_SECONDS:
+            self.scheduled_at = time.monotonic()
+            scheduler(self.broker)
+        if self.task_queue.full():
+            return FULL_SECONDS
+        if messages := self.broker.dequeue():
+            self._push(*messages[0])
+            return 0
+        return min(self.pulse.last + heartbeats.BEAT_SECONDS - time.time(), heartbeats.BEAT_SECONDS)
+
+    def _push(self, pk: int, payload: str) -> None:
+        try:
+            self.task_queue.put(SignedPackage.loads(payload) | {"cluster": Conf.CLUSTER_NAME, "ack_id": pk})
+        except BadSignature:
+            logger.warning("A queued message was signed with another key, and is dropped.")
+            self.broker.fail(pk)
+
+    def _acknowledge(self, task: dict[str, Any]) -> None:
+        if not task["success"]:
+            logger.error("%s failed: %s", task["func"], task["result"])
+            save_task(task, self.broker)
+        self.broker.acknowledge(task["ack_id"])
 
 
 def _run(name: str) -> None:
@@ -25,7 +92,7 @@ def _run(name: str) -> None:
     Conf.POLL = 0
     # django-q2 makes its queues with the default method, and always forks.
     multiprocessing.set_start_method("fork", force=True)
-    WholeSentinel(multiprocessing.Event(), multiprocessing.Event(), uuid.uuid4(), WakingBroker(name))
+    LeanSentinel(multiprocessing.Event(), multiprocessing.Event(), uuid.uuid4(), WakingBroker(name))
 
 
 def general() -> None:

@@ -18,7 +18,8 @@ WATCH = """() => {
   window.seen = {}; window.longest = 0;
   new MutationObserver(() => {
     const now = Date.now() / 1000;
-    for (const [, mark] of document.querySelector("main").textContent.matchAll(/mark<(.+?)>/g)) seen[mark] ??= now;
+    const text = document.querySelector("main").textContent;
+    for (const [, mark] of text.matchAll(/mark<(.+?)>/g)) seen[mark] ??= now;
   }).observe(document.body, { subtree: true, childList: true });
   let last = performance.now();
   setInterval(() => { longest = Math.max(longest, performance.now() - last); last = performance.now(); }, 10);

@@ -4,22 +4,17 @@ import signal
 import time
 
 import pytest
-from django.conf import settings
 
 from assistant.runtime import heartbeats
 from tests.support.site import is_alive
 from tests.support.waiting import wait_for
 
-MEMBERS = ("sentinel", "worker", "monitor", "pusher")
+MEMBERS = ("sentinel", "worker")  # The sentinel is also the pusher and the monitor.
 
 
 def member(site, cluster, name):
-    """django-q2 starts a cluster's members in the order of MEMBERS."""
     sentinel = site.heartbeat(cluster)
-    workers = 1 if cluster == heartbeats.ASSISTANT_CLUSTER else settings.Q_CLUSTER["workers"]
-    wait_for(lambda: len(sentinel.children()) == workers + 2)
-    children = sorted(sentinel.children(), key=lambda process: (process.create_time(), process.pid))
-    return [sentinel, *children[-3:]][MEMBERS.index(name)]
+    return sentinel if name == "sentinel" else wait_for(sentinel.children)[0]
 
 
 @pytest.mark.parametrize(
@@ -27,7 +22,7 @@ def member(site, cluster, name):
 )
 def test_no_process_outlives_serve(site, number, code):
     for cluster in (heartbeats.GENERAL_CLUSTER, heartbeats.ASSISTANT_CLUSTER):
-        member(site, cluster, "pusher")
+        member(site, cluster, "worker")
     family = site.processes()
     assert len(family) >= 3 + 2 * len(MEMBERS)
     began = time.monotonic()
@@ -54,7 +49,7 @@ def test_the_general_cluster_goes_on_whichever_member_is_killed(site, tmp_path):
         member(site, heartbeats.GENERAL_CLUSTER, name).kill()
         wait_for(lambda sentinel=sentinel: not is_alive(sentinel))
         site.python(f"from django_q.tasks import async_task; async_task('os.mkdir', '{tmp_path / name}')")
-        # The monitor removes a message once its task is done.
+        # A message is removed once its task is done.
         wait_for(lambda: not site.sql("SELECT id FROM django_q_ormq"))
         assert (tmp_path / name).is_dir()
 

@@ -15,7 +15,7 @@ from tests.support.waiting import wait_for
 
 # By their heartbeats. Downloads and deliveries are threads of a general worker.
 BEATING = ("clock", "watcher", "runner", "downloads", "outbox")
-PARTS = (*BEATING, "web", "sentinel", "worker", "pusher", "monitor", "keeper")
+PARTS = (*BEATING, "web", "sentinel", "worker", "keeper")  # A sentinel is also its pusher and monitor.
 KILLS = [("kill", part) for part in (*PARTS, "call", "serve", "tree")]
 STOPS = [("stop", part) for part in (*PARTS, "serve", "tree")]
 # Longer than a lease, so that the others take the victim's work and it wakes up to find it gone.
@@ -116,14 +116,9 @@ class Blows:
             return [each for each in family if {"pid": each.pid} in beats]
         found = defaultdict(list)
         for child in filter(is_alive, serve.children()):
-            members = sorted(child.children(), key=lambda each: (each.create_time(), each.pid))
-            if pusher := next((each for each in members if _holds(each, "/run/queue-")), None):
-                # django-q2 starts the monitor just before the pusher, and replaces only workers.
-                monitor = members[members.index(pusher) - 1]
+            if _holds(child, "/run/queue-"):
                 found["sentinel"].append(child)
-                found["pusher"].append(pusher)
-                found["monitor"].append(monitor)
-                found["worker"] += [each for each in members if each not in (pusher, monitor)]
+                found["worker"] += child.children()
             elif _holds(child, "[eventpoll]"):
                 found["web"].append(child)
         return found[part]
