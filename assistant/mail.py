@@ -19,6 +19,8 @@ Security = MailServer.Security
 PORTS: dict[str, int] = {Security.STARTTLS: 587, Security.TLS: 465, Security.NONE: 25}
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 PATIENCE_SECONDS = 60
+# After these the server has certainly not taken the mail.
+REFUSALS = (smtplib.SMTPResponseException, smtplib.SMTPRecipientsRefused, smtplib.SMTPNotSupportedError)
 MISSING = "No mail server is set up. Add one in Settings, or with `nightdesk mail set`."
 
 
@@ -91,7 +93,7 @@ class Mailer:
         with self._connected() as smtp:
             try:
                 return list(smtp.send_message(message))
-            except (smtplib.SMTPResponseException, smtplib.SMTPRecipientsRefused) as error:
+            except REFUSALS as error:
                 raise Failed(f"It was not sent: {self.server} refused it ({error}).") from error
             except OSError as error:
                 raise Unconfirmed(f"It may have been sent: {self.server} did not say ({error}).") from error
@@ -105,6 +107,8 @@ class Mailer:
                 smtp: smtplib.SMTP = smtplib.SMTP_SSL(*place, timeout=PATIENCE_SECONDS, context=context)
             else:
                 smtp = smtplib.SMTP(*place, timeout=PATIENCE_SECONDS)
+        except ssl.SSLCertVerificationError as error:
+            raise self._untrusted(error) from error
         except (OSError, UnicodeError) as error:
             raise Failed(f"Nothing was sent: {server} cannot be reached ({error}).") from error
         try:
@@ -115,12 +119,20 @@ class Mailer:
         finally:
             smtp.close()
 
+    def _untrusted(self, error: ssl.SSLCertVerificationError) -> Failed:
+        return Failed(
+            f"Nothing was sent: the certificate of {self.server} is not trusted ({error.verify_message}). "
+            "Check the server's name, or name a private authority's certificate in SSL_CERT_FILE."
+        )
+
     def _sign_in(self, smtp: smtplib.SMTP, context: ssl.SSLContext) -> None:
         try:
             if self.server.security == Security.STARTTLS:
                 smtp.starttls(context=context)
             if self.password:
                 smtp.login(self.server.username, self.password)
+        except ssl.SSLCertVerificationError as error:
+            raise self._untrusted(error) from error
         except OSError as error:
             advice = "Check its security setting, user name and password."
             raise Failed(

@@ -1,6 +1,7 @@
 """The tool that sends mail. The user confirms each one."""
 
 import asyncio
+import re
 from email.utils import getaddresses
 
 from django.core.exceptions import ValidationError
@@ -12,6 +13,8 @@ from assistant.agent.tool import Job, Tool, ToolError, approval
 from assistant.models import Call, Pause
 
 MOST_RECIPIENTS = 20
+# Python decodes one in a header, line breaks included, so the mail would not be the one that was shown.
+ENCODED_WORD = re.compile(r"=\?[^?]*\?[bq]\?", re.IGNORECASE)
 
 
 class SendEmail(Tool):
@@ -50,6 +53,8 @@ class SendEmail(Tool):
         assert job.call
         self._mailer = mail.Mailer.load()
         to = ", ".join(self._recipients())
+        if ENCODED_WORD.search(f"{to} {self._subject}"):
+            raise ToolError("Write the subject and addresses as plain text, with no =?...?= encoding.")
         whole = f"From: {self._mailer.server.sender}\nTo: {to}\nSubject: {self._subject}\n\n{self.body}"
         sent = (Call.State.DONE, Call.State.UNCONFIRMED)
         if job.run.pauses.filter(detail=job.redact(whole), call__state__in=sent).exists():

@@ -6,7 +6,7 @@ from django.core.exceptions import ValidationError
 from assistant import mail, pauses, receipts, vault
 from assistant.errors import Failed
 from assistant.models import MailServer, Secret
-from tests.support.smtp_server import SmtpServer
+from tests.support.smtp_server import SmtpServer, self_signed
 
 pytestmark = pytest.mark.filterwarnings("ignore:Requiring AUTH")
 MAIL = {"to": "Ops <ops@example.org>; b@example.org", "subject": "Down", "body": "It is down.\n.\nÜber"}
@@ -41,6 +41,7 @@ def test_a_mail_is_shown_whole_and_sent_once(desk, model, smtp):
 
 def test_a_header_cannot_be_slipped_in(desk, model, smtp):
     model.calls("send_email", to="a@example.org\nBcc: c@example.org", subject="x", body="y")
+    model.calls("send_email", to="a@example.org", subject="=?utf-8?q?x=0ABcc:_c@example.org?=", body="y")
     model.calls("send_email", to="a@example.org", subject="x\r\nBcc: c@example.org", body="y")
     desk.approve(desk.run_until_paused(allow=["email"]))
     assert smtp.recipients == [["a@example.org"]] and "Bcc" not in smtp.messages[0]
@@ -82,3 +83,28 @@ def test_with_no_server_nobody_is_asked(desk, model):
     model.calls("send_email", **MAIL)
     run = desk.run(allow=["email"])
     assert not run.pauses.exists() and mail.MISSING in model.requests[-1].text
+
+
+def test_an_address_that_the_server_cannot_take_is_known_to_be_unsent(desk, model, smtp):
+    model.calls("send_email", to="a@bücher.example", subject="x", body="y")
+    (receipt,) = receipts.of(desk.approve(desk.run_until_paused(allow=["email"])))
+    assert (receipt.status, smtp.messages) == ("failed", [])
+
+
+@pytest.mark.parametrize("security", ["starttls", "tls"])
+def test_an_encrypted_server_gets_mail_only_once_it_is_trusted(bare_desk, tmp_path, monkeypatch, security):
+    context, certificate = self_signed(tmp_path)
+    with SmtpServer(("me", "pass word"), context, wrapped=security == "tls") as server:
+        mail.save("127.0.0.1", "desk@example.org", str(server.port), security, "me", "pass word")
+        with pytest.raises(Failed, match=r"certificate of .* is not trusted"):
+            mail.Mailer.load().send(["a@example.org"], "First", "y")
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        mail.Mailer.load().send(["a@example.org"], "Second", "y")
+    assert [message["Subject"] for message in server.messages] == ["Second"]
+
+
+def test_a_server_that_offers_no_starttls_gets_nothing_in_the_clear(smtp):
+    mail.save("127.0.0.1", "desk@example.org", str(smtp.port), "starttls", "me", "")
+    with pytest.raises(Failed, match=r"Nothing was sent.*STARTTLS"):
+        mail.Mailer.load().send(["a@example.org"], "x", "y")
+    assert smtp.messages == []

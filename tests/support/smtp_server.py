@@ -1,6 +1,8 @@
 """A mail server on loopback that keeps what it is sent."""
 
 import asyncio
+import ssl
+import subprocess
 import threading
 from collections import deque
 from email import message_from_bytes, policy
@@ -9,16 +11,28 @@ import pytest
 from aiosmtpd.smtp import SMTP, AuthResult
 
 
+def self_signed(folder):
+    """A server's SSLContext for 127.0.0.1, and the file that makes a client trust it."""
+    certificate, key = folder / "certificate.pem", folder / "key.pem"
+    line = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=mail -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*line.split(), "-out", certificate, "-keyout", key], check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    return context, certificate
+
+
 class SmtpServer:
-    """`login` is a (user, password) to insist on. `tls` is a server's SSLContext, offered by STARTTLS.
+    """`login` is a (user, password) to insist on. `tls` is a server's SSLContext, offered by STARTTLS
+    or, if `wrapped`, spoken from the first byte.
 
     `messages` holds an EmailMessage for each mail that was taken, and `recipients` its envelope's addresses.
     """
 
     host = "127.0.0.1"
 
-    def __init__(self, login=None, tls=None):
-        self.login, self.tls = login, tls
+    def __init__(self, login=None, tls=None, wrapped=False):
+        self.login = login
+        self.tls, self.wrapping = (None, tls) if wrapped else (tls, None)
         self.messages, self.recipients = [], []
         self.unknown = set()  # addresses that are refused
         self.script, self.holds = deque(), []
@@ -27,7 +41,7 @@ class SmtpServer:
         self.loop = asyncio.new_event_loop()
         self.thread = threading.Thread(target=self.loop.run_forever, daemon=True)
         self.thread.start()
-        listening = self.loop.create_server(self._session, self.host, 0)
+        listening = self.loop.create_server(self._session, self.host, 0, ssl=self.wrapping)
         self.server = asyncio.run_coroutine_threadsafe(listening, self.loop).result()
         self.port = self.server.sockets[0].getsockname()[1]
         return self
