@@ -17,6 +17,7 @@ LARGEST_PAGE = 2_000_000
 MOST_REDIRECTS = 10
 PATIENCE_SECONDS = 30
 TEXT_TYPES = ("text/", "json", "xml", "javascript", "yaml")
+BAD_ADDRESS = (httpx2.InvalidURL, UnicodeError)  # The second is how a bad host name is refused.
 UNREAD_TAGS = {"script", "style", "noscript", "svg", "template", "iframe"}
 
 
@@ -32,18 +33,33 @@ class FetchUrl(Tool):
         return Call.Deed.FETCH, self.url
 
     def needs(self, job: Job) -> Pause | None:
-        url = self._asked = httpx2.URL(inputs.url(self.url))
-        earlier = Call.objects.filter(step__run=job.run, tool=self.name, state=Call.State.DONE)
-        if _is_granted(url, job) or (self.offset and earlier.filter(subject=self.url).exists()):
-            return None
+        try:
+            url = self._asked = httpx2.URL(inputs.url(self.url))
+            if _is_granted(url, job) or self._reads_on(job):
+                return None
+        except BAD_ADDRESS as error:
+            raise ToolError(f"That is not a usable address: {error}") from error
         where = " It is on this machine or a private network." if addresses.reads_as_local(url.host) else ""
         return approval(f"Fetch this page?{where}", str(url), always=[_grant(url)])
+
+    def _reads_on(self, job: Job) -> bool:
+        """An approval covers the rest of a page that was cut. A grant that has been revoked does not."""
+        earlier = Call.objects.filter(
+            step__run=job.run,
+            tool=self.name,
+            subject=self.url,
+            state=Call.State.DONE,
+            pauses__status=Pause.Status.APPROVED,
+            pauses__answer="",  # "Always" became a grant.
+            result__contains="Read on with offset=",
+        )
+        return bool(self.offset) and earlier.exists()
 
     async def perform(self, job: Job) -> str:
         try:
             response, body = await asyncio.to_thread(self._get, job)
-        except (httpx2.HTTPError, httpx2.InvalidURL) as error:
-            raise ToolError(f"It could not be fetched: {error or type(error).__name__}") from error
+        except (httpx2.HTTPError, *BAD_ADDRESS) as error:
+            raise ToolError(f"It could not be fetched: {str(error) or type(error).__name__}") from error
         text = page(job.redact(await asyncio.to_thread(_readable, response, body)), self.offset)
         cut = f" Only its first {LARGEST_PAGE // 1_000_000} MB were read." if len(body) > LARGEST_PAGE else ""
         said = f"HTTP {response.status_code} from {response.url}.{cut}\n{text}"
@@ -97,7 +113,10 @@ def _body(response: httpx2.Response, deadline: float) -> bytes:
 
 
 def _readable(response: httpx2.Response, body: bytes) -> str:
-    text = body.decode(response.encoding or "utf-8", errors="replace")
+    try:
+        text = body.decode(response.encoding or "utf-8", errors="replace")
+    except (LookupError, UnicodeError):  # Python knows codecs, such as base64, that are no character set.
+        text = body.decode(errors="replace")
     if "html" not in response.headers.get("Content-Type", "").lower():
         return text
     from markdownify import markdownify  # With its parser it costs memory that most runs never need.

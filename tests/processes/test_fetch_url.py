@@ -74,6 +74,8 @@ def test_a_public_name_that_leads_here_is_refused_even_once_approved(desk, model
         ({"body": b"<div>" * 3_000 + b"deep", "headers": HTML}, "deep"),
         ({"status": 302, "headers": {"Location": "/again"}}, "more than 10 times"),
         ({"status": 302, "headers": {"Location": "file:///etc/hostname"}}, "Refused"),
+        ({"status": 302, "headers": {"Location": "http://a..b/"}}, "could not be fetched"),
+        ({"body": b"plain", "headers": {"Content-Type": "text/plain; charset=base64"}}, "plain"),
         ({"cut": 10}, "could not be fetched"),
     ],
 )
@@ -81,3 +83,21 @@ def test_an_odd_reply_is_explained(fetch, files, reply, words):
     files.usual = reply
     run, told = fetch()
     assert words in told and run.status == "succeeded"
+
+
+def test_a_malformed_address_does_not_end_the_run(fetch):
+    run, told = fetch("http://999.1.1.1/")
+    assert run.status == "succeeded" and "not a usable address" in told
+
+
+def test_an_offset_neither_repeats_an_approved_fetch_nor_outlasts_a_grant(desk, model, fetch, files):
+    files.once(body=b"Deployed")
+    run, _ = fetch(allow=[])
+    model.calls("fetch_url", url=files.url, offset=1)
+    second = desk.approve(run.pauses.get()).pauses.open().get()
+    files.once(body=b"x" * 20_000)
+    model.calls("ask_user", question="Go on?")
+    question = desk.approve(second, always=True).pauses.open().get()
+    run.conversation.grants.all().delete()
+    model.calls("fetch_url", url=files.url, offset=16_001)
+    assert (desk.answer(question, "Yes").status, len(files.requests)) == ("waiting", 2)
