@@ -41,13 +41,18 @@ class TodoList:
             step = Todo(conversation=self.conversation, run=self._owner, text=text)
             if len(steps) >= MOST_STEPS:
                 _make_room(steps)
-        elif step.status == Todo.Status.DONE and status not in (None, Todo.Status.DONE):
-            step.since = timezone.now()  # It is to be done anew.
+        elif step.status == Todo.Status.DONE and self._is_anew(status):
+            step.since = timezone.now()
         if self.run:
             step.workdir = self.run.workdir
             # The work may have been done before its step was written down.
             step.since = min(step.since, self.run.started_at or step.since)
         return change(step, status=status, deliverable=deliverable)
+
+    def _is_anew(self, status: str | None) -> bool:
+        """Whether a done step is to be done again. Each run of a task is new work, unlike a chat turn."""
+        by_task = self.run is not None and self.run.kind != Run.Kind.CHAT
+        return status is not None and (by_task or status != Todo.Status.DONE)
 
     def as_text(self) -> str:
         return "\n".join(

@@ -1,21 +1,26 @@
 """Checks the downloads and background commands that TODO steps name."""
 
+import os
 from pathlib import Path
 
 from django.db.models import Q
 
+from assistant.agent import workdir
 from assistant.errors import Failed
-from assistant.models import Todo
+from assistant.models import Run, Todo
 from processes import background
 from processes.downloads import wording
 from processes.models import Command, Download
 
 
 def download(step: Todo, name: str) -> str:
-    named = Q(name=Path(name).name) | Q(url=name)
+    root = workdir.root(Run(conversation=step.conversation, workdir=step.workdir))
+    path = Path(os.path.realpath(root / os.path.expanduser(name)))  # noqa: PTH111 (It never raises.)
+    named = Q(folder=str(path.parent), name=path.name) | Q(url=name)
     found = Download.objects.filter(named, created_at__gte=step.since).order_by("-pk").first()
     if not found:
-        raise Failed(f"No download of {name} was started for this work.")
+        what = f"of {name}" if "://" in name else f"to {path}"
+        raise Failed(f"No download {what} was started for this work.")
     if found.on_disk != "present":
         raise Failed(f"The download of {name} is {found.on_disk or found.observed_status}.")
     return f"Downloaded to {found.path}. {wording.proof(found)}"

@@ -79,3 +79,34 @@ def test_a_full_list_drops_its_oldest_done_step_and_never_an_open_one(desk):
     assert desk.cli("todo", "add", "Too many").code == 2
     assert desk.cli("todo", "edit", 1, "--deliverable", "report.md").code == 2
     assert todo.steps().count() == todos.MOST_STEPS and "Step 5\n" not in todo.as_text()
+
+
+def test_yesterdays_file_does_not_verify_a_step_that_a_task_ticks_again(desk, model):
+    shared = {"conversation": Conversation.objects.create(kind="scope", title="Job"), "shared_context": True}
+    model.calls("write_file", path="diary.md", content="Monday")
+    model.calls("update_todo", steps=[done("Write today's entry", "file:diary.md")])
+    assert list(standings(desk.run(allow=["write"], **shared)).values()) == ["verified"]
+    model.calls("update_todo", steps=[done("Write today's entry")])
+    with time_machine.travel(time.time() + 60):
+        assert list(standings(desk.run(**shared)).values()) == ["claimed"]
+
+
+def test_a_download_counts_only_at_its_own_path_and_unchanged(desk, model, depot):
+    model.calls("ask_user", question="Go on?")
+    pause = desk.run_until_paused()
+    depot.fetch(to=desk.workdir / "data/file.bin")
+    steps = {"Here": "download:data/file.bin", "Elsewhere": "download:file.bin"}
+    model.calls("update_todo", steps=[done(*each) for each in steps.items()])
+    run = desk.answer(pause, "Yes")
+    assert standings(run) == {"Here": "verified", "Elsewhere": "claimed"}
+    desk.write("data/file.bin", "Changed")
+    assert "is modified" in todos.TodoList.of(run).put("Here").evidence
+
+
+def test_a_command_counts_only_while_it_runs_and_passes_its_probe(desk, model, bench):
+    bench.until(bench.start("sleep 600", "up"), "running")
+    bench.until(bench.start("exit 1", "down"), "failed")
+    bench.start("sleep 600", "ill", health_command="false")
+    names = "UP", "down", "ill", "absent"
+    model.calls("update_todo", steps=[done(name, f"command:{name}") for name in names])
+    assert standings(desk.run()) == dict.fromkeys(names, "claimed") | {"UP": "verified"}
