@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import Field
 
 from assistant.agent import files, workdir
-from assistant.agent.tool import Job, Tool, ToolError
+from assistant.agent.tool import PAGE, Job, Tool, ToolError
 
 MOST_LINES = 150
 # Of a matching line, on each side of the match.
@@ -25,17 +25,18 @@ class Finder(Tool):
         return await asyncio.to_thread(self._page, job)
 
     def _page(self, job: Job) -> str:
-        start, end = workdir.locate(job.run, self.path, folder_too=True), self.offset + MOST_LINES
+        start = workdir.locate(job.run, self.path, folder_too=True)
         if not start.exists() and start != workdir.root(job.run):
             raise ToolError(f"There is no {self.path}. List the folder above it.")
-        lines = []
+        lines: list[str] = []
         try:
-            for line in islice(self._lines(job, start), self.offset, end + 1):
+            for line in islice(self._lines(job, start), self.offset, None):
+                if len(lines) == MOST_LINES or (lines and sum(map(len, [*lines, line])) > PAGE):
+                    lines.append(f"[There are more. Read on with offset={self.offset + len(lines)}.]")
+                    break
                 lines.append(line)
         except workdir.TooLarge as error:
             return "\n".join([*lines, f"[Stopped after {error}. Give a narrower path.]"])
-        if len(lines) > MOST_LINES:
-            lines[-1] = f"[There are more. Read on with offset={end}.]"
         return "\n".join(lines) or "[Nothing found.]"
 
     def _lines(self, job: Job, start: Path) -> Iterator[str]:

@@ -7,7 +7,7 @@ import re
 from importlib import import_module
 from typing import Any, ClassVar
 
-from pydantic import PrivateAttr
+from pydantic import ConfigDict, PrivateAttr
 
 from assistant import vault
 from assistant.agent.tool import Job, Tool, ToolError
@@ -18,6 +18,8 @@ LONGEST_NAME = 64  # that every provider takes
 
 class McpTool(Tool):
     """The server judges the arguments."""
+
+    model_config = ConfigDict(extra="ignore")
 
     server: ClassVar[McpServer]
     listing: ClassVar[dict[str, Any]]
@@ -72,4 +74,5 @@ def _class_for(server: McpServer, listing: dict[str, Any]) -> type[Tool]:
         "listing": listing,
         "has_side_effects": not listing["read_only"],
     }
-    return type(name, (McpTool,), {"__doc__": listing["description"], "__module__": __name__, **members})
+    description = listing["description"].strip() or listing["name"]  # Google requires one.
+    return type(name, (McpTool,), {"__doc__": description, "__module__": __name__, **members})

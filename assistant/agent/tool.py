@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 from django.apps import apps
 from django.utils.module_loading import module_has_submodule
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 from assistant.models import Call, Pause, Run
 from assistant.redaction import Redactor
@@ -34,6 +34,9 @@ class Job:
 
 class Tool(BaseModel):
     """One call. The docstring and the fields are what the model sees, so they are short."""
+
+    # Ignoring an argument such as `append` or `cc` would do something other than what the model meant.
+    model_config = ConfigDict(extra="forbid")
 
     name: ClassVar[str]
     # If so, an intent is committed before `perform`, and a crash never repeats it unasked.

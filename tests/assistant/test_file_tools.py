@@ -113,3 +113,10 @@ def test_a_planted_instruction_is_refused_or_paused_and_tool_output_answers_noth
     desk.run()
     assert [call.state for call in Call.objects.all()] == ["refused", "refused", "pending", "done"]
     assert Pause.objects.get().is_open
+
+
+def test_an_argument_that_a_tool_lacks_is_not_ignored(desk, model):
+    desk.write("diary", "Monday")
+    model.calls("write_file", path="diary", content="Tuesday", append=True)
+    desk.run(allow=["write"])
+    assert desk.read("diary") == "Monday" and "append: Extra inputs" in model.requests[-1].text

@@ -63,3 +63,11 @@ def test_an_edit_of_a_long_file_is_approved_by_its_diff_and_again_if_the_file_ch
     assert run.status == "waiting"
     desk.approve(run.pauses.last())
     assert desk.read("a") == "mine\n" + lines.replace("line 4000\n", "new\n")
+
+
+def test_a_search_with_long_lines_still_says_how_to_read_on(desk, model):
+    desk.write("wide", f"{'x' * 100}needle{'x' * 100}\n" * 200)
+    model.calls("search_files", text="needle")
+    desk.run()
+    told = model.requests[-1].last["content"]
+    assert f"Read on with offset={told.count('needle')}." in told
