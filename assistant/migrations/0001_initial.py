@@ -417,6 +417,7 @@ class Migration(migrations.Migration):
                 (
                     "conversation",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="runs",
                         to="assistant.conversation",
@@ -964,6 +965,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="run",
             index=models.Index(fields=["status", "kind"], name="assistant_r_status_07b566_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(fields=["conversation", "id"], name="assistant_r_convers_da87f2_idx"),
         ),
         migrations.AddIndex(
             model_name="run",

@@ -67,7 +67,7 @@ class Run(models.Model):
     FAILURES = (Status.FAILED, Status.MISSED, Status.EXPIRED, Status.INTERRUPTED)
 
     # What to do. It is copied here, so that editing a task leaves its open run alone.
-    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="runs")
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="runs", db_index=False)
     kind = models.CharField(max_length=12, choices=Kind)
     trigger = models.CharField(max_length=12, choices=Trigger, default=Trigger.USER)
     title = models.CharField(max_length=200)
@@ -119,6 +119,7 @@ class Run(models.Model):
         ]
         indexes = [
             models.Index(fields=["status", "kind"]),
+            models.Index(fields=["conversation", "id"]),
             models.Index(fields=["conversation", "status"]),
             models.Index(fields=["conversation", "due_at"]),
         ]

@@ -1,4 +1,5 @@
 from collections.abc import Callable, Iterator
+from datetime import timedelta
 from typing import Any
 
 from django import forms
@@ -7,6 +8,7 @@ from django.core.paginator import Paginator
 from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
 from django.views.decorators.debug import sensitive_post_parameters
 
 from assistant.web import live
@@ -76,6 +78,13 @@ def panel() -> Iterator[Piece]:
     if downloads := list(DOWNLOADS.open().order_by("pk")[:MOST_IN_PANEL]):
         context = {"downloads": downloads, "more": DOWNLOADS.open().count() - len(downloads)}
         yield Piece("downloads", "processes/downloads_panel.html", context, "running")
+    lately = DOWNLOADS.filter(
+        status=Download.Status.FAILED, finished_at__gt=timezone.now() - timedelta(days=1)
+    )
+    if failed := list(lately.order_by("-pk")[:MOST_IN_PANEL]):
+        yield Piece(
+            "downloads-failed", "processes/downloads_panel.html", {"downloads": failed, "more": 0}, "wrong"
+        )
 
 
 @sensitive_post_parameters()

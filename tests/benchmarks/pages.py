@@ -1,4 +1,4 @@
-"""Times each page with 10,000 tasks and 1,000,000 runs: python -m tests.benchmarks.pages"""
+"""The processor time of each page with 10,000 tasks and 1,000,000 runs: python -m tests.benchmarks.pages"""
 
 import os
 import statistics
@@ -21,10 +21,10 @@ def measure():
     for path in [*month.paths(), "/admin/scheduler/task/", "/admin/assistant/run/"]:
         seconds = []
         for _ in range(TRIES):
-            began = time.perf_counter()
+            began = time.process_time()
             with CaptureQueriesContext(connection) as queries:
                 assert client.get(path).status_code == 200
-            seconds.append(time.perf_counter() - began)
+            seconds.append(time.process_time() - began)
         print(f"{statistics.median(seconds) * 1000:6.0f} ms {len(queries):3} queries  {path}")
 
 

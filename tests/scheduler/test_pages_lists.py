@@ -14,6 +14,7 @@ from django_q.models import Failure, OrmQ
 from assistant import runs, vault
 from assistant.models import Pause, Run
 from assistant.web.views import run_list
+from processes.models import Download
 from scheduler import records, tasks
 from scheduler.models import Task
 from tests.support import month
@@ -167,6 +168,15 @@ def test_a_noisy_task_takes_one_row_of_what_went_wrong_and_old_failures_leave(wa
     assert "12 failures" in wrong
     wall.set(timedelta(days=8))
     assert "Gone" not in section(owner, "wrong")
+
+
+def test_a_download_moves_from_running_to_what_went_wrong_for_a_day(wall, owner, tmp_path):
+    Download.objects.create(url="http://localhost/a.iso", name="a.iso", folder=str(tmp_path))
+    assert "a.iso" in section(owner, "running")
+    Download.objects.update(status="failed", finished_at=timezone.now(), error="It was cut short.")
+    assert "It was cut short." in section(owner, "wrong")
+    wall.set(timedelta(days=2))
+    assert "a.iso" not in owner.get("/").text
 
 
 def test_a_tasks_plots_are_to_scale(wall, owner, add):
