@@ -21,10 +21,10 @@ FORGERIES = {
 
 def test_a_short_round_of_kills_and_freezes_loses_and_repeats_nothing(new_site, tmp_path):
     mix = dict.fromkeys(KINDS, 2)
-    with round.begin(new_site(), tmp_path, seed=1, mix=mix, spread=4, patience=0.3) as storm:
+    with round.begin(new_site(), tmp_path, seed=1, mix=mix, spread=4) as storm:
         # What a blow meets depends on the machine, so each of these waits for its moment.
         storm.blows.deal("kill", "call", patience=90)
-        storm.deal([blow for blow in (*blows.KILLS, *blows.STOPS) if blow[1] != "call"], gap=0.15)
+        storm.deal([*blows.kills(*blows.LIGHT, *blows.HEAVY), *blows.STOPS], gap=0.15, tries=5)
         storm.blows.thaw()
         wait_for(lambda: storm.successes().keys() == set(KINDS) and storm.load.downloads, 120)
         storm.settle()
@@ -38,14 +38,14 @@ def test_a_short_round_of_kills_and_freezes_loses_and_repeats_nothing(new_site, 
 
 
 def test_with_no_intents_the_audit_finds_a_side_effect_that_ran_twice(new_site, tmp_path):
-    options = {"mix": Counter(effect=1), "spread": 1, "patience": 10}
+    options = {"mix": Counter(effect=1), "spread": 1}
     with round.begin(
         new_site(), tmp_path, seed=1, TRAP="tests.crash.traps.forget_intents", **options
     ) as storm:
         lines = storm.load.lines
         # On a busy machine a kill can come too late, and then the next due time gives it another chance.
         for _ in range(8):
-            storm.blows.deal("kill", "call")
+            storm.blows.deal("kill", "call", patience=90)
             wait_for(lambda: not any("stuck: run" in each for each in audit.stuck(storm.load)), 90)
             if len(lines()) > len(set(lines())):
                 break

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from datetime import timedelta
 
 from django.conf import settings
 from django.db import OperationalError
@@ -10,7 +11,7 @@ from django.db.models.signals import pre_save
 
 from assistant.chat import turns
 from assistant.models import Call, Conversation, Run
-from assistant.runtime import recovery, wakeups
+from assistant.runtime import heartbeats, recovery, wakeups
 from processes import launches
 
 
@@ -68,3 +69,9 @@ def forget_intents():
             instance.state = Call.State.PENDING
 
     pre_save.connect(forget, Call, weak=False)
+
+
+def hurry():
+    """Shorter waits, so that a lock outlasts both them and a lease within seconds."""
+    settings.DATABASES["default"]["OPTIONS"]["timeout"] = 1
+    heartbeats.BEAT_SECONDS, heartbeats.LEASE = 1, timedelta(seconds=5)

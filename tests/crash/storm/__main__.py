@@ -5,6 +5,7 @@ import os
 import shutil
 import tempfile
 import time
+from itertools import chain, cycle
 from pathlib import Path
 
 import django
@@ -15,8 +16,9 @@ django.setup()
 from tests.crash.storm import blows, round  # noqa: E402
 from tests.support.site import Site  # noqa: E402
 
-MIX = {"remind": 90, "deliver": 6, "effect": 6, "approve": 3, "ask": 3, "command": 6}
-DECK = [*blows.KILLS * 3, *blows.STOPS, ("term", "serve")]
+MIX = {"remind": 90, "deliver": 6, "effect": 10, "approve": 5, "ask": 5, "command": 6}
+# One of these ends each deck, and always meets the assistant at work.
+ENDINGS = [*blows.kills(*blows.HEAVY), ("term", "serve"), *blows.kills("call", "call", "tree")]
 FIGURES = {
     "Records": "SELECT kind || ' ' || status AS name, count(*) AS n FROM assistant_run GROUP BY 1",
     "Due times": "SELECT 'recorded' AS name, sum(slots) AS n FROM assistant_run",
@@ -38,11 +40,14 @@ def main():
     folder, began = Path(tempfile.mkdtemp(prefix="nightdesk-storm-")), time.monotonic()
     (folder / "work").mkdir()
     print(f"Seed {options.seed}, in {folder}", flush=True)
-    site, stalls = Site(folder / "home"), list(blows.STALLS)
-    with round.begin(site, folder / "work", seed=options.seed, mix=MIX, spread=10, patience=2) as storm:
+    site, endings = Site(folder / "home"), chain(blows.STALLS, cycle(ENDINGS))
+    with round.begin(site, folder / "work", seed=options.seed, mix=MIX, spread=10) as storm:
         reached = False
         while not reached and time.monotonic() - began < options.minutes * 60:
-            storm.deal([*DECK, stalls.pop()] if stalls else DECK, gap=0.4)
+            storm.deal(blows.kills(*blows.LIGHT) * 2 + storm.random.sample(blows.STOPS, 4), gap=0.4, tries=5)
+            storm.blows.deal("stop", "call", patience=20)
+            storm.blows.rest(storm.random.uniform(0, 3))
+            storm.blows.deal(*next(endings), patience=20)
             storm.blows.thaw()
             fires, kills = storm.fires(), storm.blows.count("kill")
             reached = fires >= options.fires and kills >= options.kills

@@ -15,21 +15,24 @@ from tests.support.waiting import wait_for
 
 # By their heartbeats. Downloads and deliveries are threads of a general worker.
 BEATING = ("clock", "watcher", "runner", "downloads", "outbox")
-PARTS = (*BEATING, "web", "sentinel", "worker", "keeper")  # A sentinel is also its pusher and monitor.
-KILLS = [("kill", part) for part in (*PARTS, "call", "serve", "tree")]
-STOPS = [("stop", part) for part in (*PARTS, "serve", "tree")]
+# A sentinel is also its cluster's pusher and monitor.
+LIGHT = ("clock", "watcher", "downloads", "outbox", "web", "sentinel", "worker", "keeper")
+# Killing one of these costs the assistant the seconds that its runner takes to start.
+HEAVY = ("runner", "assistant sentinel", "serve", "tree")
+STOPS = [("stop", part) for part in (*LIGHT, *HEAVY)]
 # Longer than a lease, so that the others take the victim's work and it wakes up to find it gone.
 STALLS = [("stall", part) for part in ("runner", "worker", "clock", "tree")]
 STALL_SECONDS = 23
-# The runner takes seconds to start, so it is waited for this many times as long.
-SLOWER = {"runner": 5, "call": 8}
+
+
+def kills(*parts):
+    return [("kill", part) for part in parts]
 
 
 class Blows:
-    def __init__(self, load, seed, patience, **settings):
+    def __init__(self, load, seed, **settings):
         self.load, self.site, self.settings = load, load.site, settings
         self.random = random.Random(seed)
-        self.patience = patience  # for a part that is not there at the moment
         self.dealt = Counter()
         self.frozen = {}  # process: when to let it go on
         self.stop_seconds = []
@@ -40,20 +43,22 @@ class Blows:
     def start(self):
         self.site.start(**self.settings)
 
-    def deal(self, verb, part, patience=None):
-        if not (victims := self._await(part, patience or self.patience * SLOWER.get(part, 1))):
-            return
+    def deal(self, verb, part, patience):
+        """False if there was no such process within `patience` seconds."""
+        if not (victims := self._await(part, patience)):
+            return False
         if verb == "term" or (verb == "kill" and part in ("serve", "tree")):
             self._restart(verb, victims)
         elif verb == "kill":
             if not self._send(victims, signal.SIGKILL):
-                return
+                return False
         elif verb == "stop":
             self._freeze(victims, self.random.uniform(0.2, 2))
         else:  # With `serve`, which would otherwise wake the victim.
             self._freeze([self.site.server, *victims], STALL_SECONDS)
             self.rest(STALL_SECONDS)
         self.dealt[verb, part] += 1
+        return True
 
     def rest(self, seconds):
         deadline = time.monotonic() + seconds
@@ -116,7 +121,9 @@ class Blows:
             return [each for each in family if {"pid": each.pid} in beats]
         found = defaultdict(list)
         for child in filter(is_alive, serve.children()):
-            if _holds(child, "/run/queue-"):
+            if _holds(child, "/run/queue-assistant"):
+                found["assistant sentinel"].append(child)
+            elif _holds(child, "/run/queue-"):
                 found["sentinel"].append(child)
                 found["worker"] += child.children()
             elif _holds(child, "[eventpoll]"):

@@ -3,7 +3,7 @@
 import fcntl
 import random
 import time
-from collections import Counter
+from collections import Counter, deque
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 
@@ -27,11 +27,15 @@ class Round:
     random: random.Random
     orphans: list
 
-    def deal(self, deck, gap):
-        """Each blow of the deck once, with about `gap` seconds between two."""
-        for blow in self.random.sample(deck, len(deck)):
-            self.blows.deal(*blow)
-            self.blows.rest(self.random.uniform(0, 2 * gap))
+    def deal(self, deck, gap, tries):
+        """Shuffle and deal, about `gap` seconds apart. A blow that finds no victim goes under the deck."""
+        left = deque((blow, tries) for blow in self.random.sample(deck, len(deck)))
+        while left:
+            blow, tries = left.popleft()
+            if self.blows.deal(*blow, patience=0.1):
+                self.blows.rest(self.random.uniform(0, 2 * gap))
+            elif tries > 1:
+                left.append((blow, tries - 1))
 
     def settle(self):
         """Let the work that is left finish by itself, then stop `serve`."""
@@ -79,12 +83,12 @@ def _orphans(site):
 
 
 @contextmanager
-def begin(site, workdir, *, seed, mix, spread, patience, **settings):
+def begin(site, workdir, *, seed, mix, spread, **settings):
     """Start the site and its load. The seed fixes the order of the blows, but not what each one meets."""
     with ExitStack() as stack:
         model, files, hook = map(stack.enter_context, (ModelServer(), FileServer(), WebhookServer()))
         load = Load(site.use(model), workdir, model, files, hook, seed)
-        blows = Blows(load, seed, patience, **settings)
+        blows = Blows(load, seed, **settings)
         stack.callback(stop_keepers, site.home)
         stack.callback(load.end)
         stack.callback(site.close)
