@@ -1,6 +1,6 @@
 """The run state machine. Each change is a conditional UPDATE, so of two rivals exactly one wins."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -54,18 +54,19 @@ def log(run: Run, kind: Event.Kind, text: str) -> None:
     Event.objects.create(run=run, seq=last + 1, kind=kind, text=vault.redact(text))
 
 
+def insert(new: Sequence[Run]) -> None:
+    """Store new runs, and tell nobody."""
+    redact, now = vault.redactor(), timezone.now()
+    for run in new:
+        run.title, run.instruction = redact(run.title)[:200], redact(run.instruction)
+        run.result, run.finished_at = redact(run.result), None if run.is_open else now
+    Run.objects.bulk_create(new)
+
+
 def create(run: Run) -> Run:
     """Store a new run: queued, or already ended if there is nothing to wait for."""
-    redact = vault.redactor()
-    run.title, run.instruction, run.result = (
-        redact(run.title)[:200],
-        redact(run.instruction),
-        redact(run.result),
-    )
-    if not run.is_open:
-        run.finished_at = timezone.now()
     with transaction.atomic(savepoint=False):
-        run.save()
+        insert([run])
         if not run.is_open:
             plugins.run_ended.send(Run, run=run)
         elif not run.held_for and run.kind != Run.Kind.COMMAND:

@@ -1,6 +1,7 @@
 """Gives every due time its one record."""
 
 import logging
+from collections import defaultdict
 from datetime import datetime, timedelta
 
 from django.db import DatabaseError, transaction
@@ -9,11 +10,13 @@ from assistant import runs, wording
 from assistant.models import Run
 from scheduler import budgets, conditions, progress, records
 from scheduler.models import Task
+from scheduler.rules import ScheduleError
 
 logger = logging.getLogger(__name__)
 
 # Tasks per transaction. Few enough that the first of a burst start early and other writers get a turn.
 BATCH = 25
+REMINDER_BATCH = 250
 DOWN = "Nightdesk was not running, or the machine was asleep."
 # Locked, so that a second clock takes other tasks and an edit comes wholly before or after.
 # Reminders first, so that a burst of other work cannot delay them.
@@ -25,13 +28,41 @@ _IN_TURN = (
 
 
 def fire_due(now: datetime, *, just_woke: bool = False) -> None:
+    size = BATCH
     while True:
         with transaction.atomic():
-            batch = list(_IN_TURN.filter(next_run_at__lte=now)[:BATCH])
-            for task in batch:
+            batch = list(_IN_TURN.filter(next_run_at__lte=now)[:size])
+            punctual = {task.pk: task for task in batch if _is_punctual_reminder(task, now)}
+            others = [task for task in batch if task.pk not in punctual]
+            _remind(list(punctual.values()), now)
+            for task in others[:BATCH]:
                 fire(task, now, just_woke=just_woke)
-        if len(batch) < BATCH:
+        if len(batch) < size and len(others) <= BATCH:
             return
+        size = BATCH if others else REMINDER_BATCH
+
+
+def _is_punctual_reminder(task: Task, now: datetime) -> bool:
+    """Whether it has one due time, and nothing to decide about it."""
+    assert task.next_run_at
+    if not task.is_reminder or _too_late(task, now - task.next_run_at):
+        return False
+    try:
+        return task.rule.span(task.next_run_at, now)[0] == 1
+    except ScheduleError:  # `fire` records it.
+        return False
+
+
+def _remind(tasks: list[Task], now: datetime) -> None:
+    """All in a few statements, since a thousand may be due on the hour."""
+    if not tasks:
+        return
+    together = defaultdict(list)
+    for task, due in zip(tasks, records.next_free_times(tasks, now), strict=True):
+        together[due].append(task.pk)
+    for due, pks in together.items():
+        Task.objects.filter(pk__in=pks).update(next_run_at=due, planned_at=now)
+    records.deliver([records.run_of(task, task.next_run_at or now, Run.Trigger.SCHEDULE) for task in tasks])
 
 
 def fire(task: Task, now: datetime, *, just_woke: bool = False) -> None:

@@ -1,5 +1,6 @@
 """Turns a task and a due time into a run record."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from django.utils import timezone
 
 from assistant import runs, wording
 from assistant.models import Run
-from scheduler import checks, progress
+from scheduler import checks, progress, reports
 from scheduler.models import Plan, Recipe, Task
 
 VERDICTS: dict[str, str] = {
@@ -29,12 +30,14 @@ KINDS: dict[str, Run.Kind] = {
 
 
 def _guidance(task: Task) -> str:
+    if task.action != Task.Action.ASSISTANT:
+        return ""
     promised = "; ".join(checks.promised(task))
     lines = [VERDICTS.get(task.notify), promised and f"When you finish, Nightdesk checks that {promised}."]
-    return "" if task.is_command else "\n".join(filter(None, lines))
+    return "\n".join(filter(None, lines))
 
 
-def _run_of(task: Task, due_at: datetime, trigger: Run.Trigger) -> Run:
+def run_of(task: Task, due_at: datetime, trigger: Run.Trigger) -> Run:
     return Run(
         conversation=task.scope,
         kind=KINDS[task.action],
@@ -56,9 +59,10 @@ def _run_of(task: Task, due_at: datetime, trigger: Run.Trigger) -> Run:
 
 @transaction.atomic(savepoint=False)
 def start(task: Task, due_at: datetime, trigger: Run.Trigger, held_for: str = "") -> Run:
-    run = _run_of(task, due_at, trigger)
+    run = run_of(task, due_at, trigger)
     if task.is_reminder:
-        return deliver(run)
+        deliver([run])
+        return run
     run.held_for = held_for
     if not (task.is_command or task.gate or task.has_checks):
         return runs.create(run)
@@ -71,15 +75,17 @@ def start(task: Task, due_at: datetime, trigger: Run.Trigger, held_for: str = ""
     return run
 
 
-def deliver(reminder: Run) -> Run:
+def deliver(reminders: Sequence[Run]) -> None:
     """A reminder needs no worker: its notice is written in this same transaction."""
-    reminder.status, reminder.result = Run.Status.SUCCEEDED, reminder.instruction
-    reminder.started_at = timezone.now()
-    return runs.create(reminder)
+    now = timezone.now()
+    for run in reminders:
+        run.status, run.result, run.started_at = Run.Status.SUCCEEDED, run.instruction, now
+    runs.insert(reminders)
+    reports.reminded(reminders)
 
 
 def not_run(task: Task, due_at: datetime, status: Run.Status, why: str, slots: int = 1) -> Run:
-    run = _run_of(task, due_at, Run.Trigger.SCHEDULE)
+    run = run_of(task, due_at, Run.Trigger.SCHEDULE)
     run.status, run.error, run.slots = status, why, slots
     if slots > 1:
         run.error = f"{slots:,} due times from {wording.moment(due_at, task.zone)} did not run. {why}"
@@ -87,11 +93,19 @@ def not_run(task: Task, due_at: datetime, status: Run.Status, why: str, slots: i
 
 
 def next_free_time(task: Task, after: datetime) -> datetime | None:
-    """The next due time that has no record. One may have, if the clock has been set back."""
-    rule = task.rule
-    recorded = Run.objects.filter(conversation=task.scope_id, trigger=Run.Trigger.SCHEDULE, due_at__gt=after)
-    taken = set(recorded.exclude(status=Run.Status.MISSED).values_list("due_at", flat=True))
-    due = rule.next_after(after)
-    while due and due in taken:
-        due = rule.next_after(due)
-    return due
+    return next_free_times([task], after)[0]
+
+
+def next_free_times(tasks: Sequence[Task], after: datetime) -> list[datetime | None]:
+    """Each one's next due time that has no record. One may have, if the clock has been set back."""
+    scopes = [task.scope_id for task in tasks]
+    recorded = Run.objects.filter(conversation__in=scopes, trigger=Run.Trigger.SCHEDULE, due_at__gt=after)
+    taken = set(recorded.exclude(status=Run.Status.MISSED).values_list("conversation", "due_at"))
+    found = []
+    for task in tasks:
+        rule = task.rule
+        due = rule.next_after(after)
+        while due and (task.scope_id, due) in taken:
+            due = rule.next_after(due)
+        found.append(due)
+    return found

@@ -1,6 +1,7 @@
 """Decides whether the user is told that a task's run has ended."""
 
 import re
+from collections.abc import Sequence
 
 from assistant import wording
 from assistant.chat import notices
@@ -36,16 +37,28 @@ def _failed(task: Task, run: Run) -> None:
         notices.post(run.conversation, heading, run.error, tone=Message.Tone.BAD, run=run)
 
 
+def reminded(reminders: Sequence[Run]) -> None:
+    troubled = Task.objects.filter(scope__in=[run.conversation_id for run in reminders], streak__gt=0)
+    troubled.update(streak=0, announced="")
+    notices.post_all(
+        [
+            notices.Notice(run.conversation, f"Reminder: {run.title}{_late(run)}", run.result, run=run)
+            for run in reminders
+        ]
+    )
+
+
+def _late(run: Run) -> str:
+    return f" ({wording.duration(run.lateness)} late)" if run.lateness and run.is_late else ""
+
+
 def _succeeded(task: Task, run: Run) -> None:
     if task.streak:
         Task.objects.filter(pk=task.pk).update(streak=0, announced="")
-    late = f" ({wording.duration(run.lateness)} late)" if run.lateness and run.is_late else ""
-    text = run.result
+    late, text = _late(run), run.result
     if run.kind == Run.Kind.COMMAND:
         text = _fenced(text) or "It exited with status 0, and printed nothing."
-    if run.kind == Run.Kind.REMINDER:
-        notices.post(run.conversation, f"Reminder: {run.title}{late}", run.result, run=run)
-    elif task.streak:
+    if task.streak:
         heading = (
             f"Recovered after {wording.counted(task.streak, 'failure')}: {run.title}{late} ({run.assurance})"
         )

@@ -48,4 +48,4 @@ def fire_due(now: datetime) -> None:
                 same = {
                     name: getattr(each.run, name) for name in ("conversation", "kind", "title", "instruction")
                 }
-                records.deliver(Run(**same, zone=each.run.zone, due_at=each.until))
+                records.deliver([Run(**same, zone=each.run.zone, due_at=each.until)])

@@ -1,5 +1,11 @@
 """What runs put in visible conversations, and so in the outbox: notices and pause cards."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
 from django.db import transaction
 from django.utils import timezone
 
@@ -13,19 +19,45 @@ LEFT_AT_RECALL = 0.25
 
 
 def audience_of(conversation: Conversation) -> list[Conversation]:
-    if not conversation.is_scope:
-        return [conversation]
-    return list(conversation.audience.all()) or [Conversation.objects.main()]
+    return _audiences([conversation])[0]
 
 
-@transaction.atomic(savepoint=False)
+def _audiences(sources: Sequence[Conversation]) -> list[list[Conversation]]:
+    chosen = defaultdict(list)
+    links = Conversation.audience.through.objects.filter(
+        from_conversation__in=[s.pk for s in sources if s.is_scope]
+    )
+    for link in links.select_related("to_conversation"):
+        chosen[link.from_conversation_id].append(link.to_conversation)
+    main = cache(Conversation.objects.main)
+    return [(chosen[source.pk] or [main()]) if source.is_scope else [source] for source in sources]
+
+
+@dataclass(frozen=True)
+class Notice:
+    source: Conversation
+    heading: str
+    text: str
+    tone: str = Message.Tone.PLAIN
+    run: Run | None = None
+
+
 def post(
     source: Conversation, heading: str, text: str, *, tone: str = Message.Tone.PLAIN, run: Run | None = None
 ) -> None:
+    post_all([Notice(source, heading, text, tone, run)])
+
+
+@transaction.atomic(savepoint=False)
+def post_all(news: Sequence[Notice]) -> None:
     redact = vault.redactor()
-    heading, text = redact(heading)[:400], redact(text)
-    outside = _show(source, kind=Message.Kind.NOTICE, heading=heading, text=text, tone=tone, run=run)
-    outbox.add_notice(outside, heading, text, tone, run)
+    contents: list[dict[str, Any]] = [
+        {"heading": redact(each.heading)[:400], "text": redact(each.text), "tone": each.tone, "run": each.run}
+        for each in news
+    ]
+    messages = [{"kind": Message.Kind.NOTICE, **content} for content in contents]
+    for outside, content in zip(_show_all([each.source for each in news], messages), contents, strict=True):
+        outbox.add_notice(outside, **content)
 
 
 def show_card(pause: Pause) -> None:
@@ -56,12 +88,20 @@ def recall_due() -> None:
 
 
 def _show(source: Conversation, **fields: object) -> list[Destination]:
-    """Returns the destinations that are to be told as well."""
-    audience = audience_of(source)
-    for conversation in audience:
-        Message.objects.create(conversation=conversation, **fields)
-        if conversation.archived:  # Or it would arrive where nobody looks.
-            conversation.archived = False
-            conversation.save(update_fields=["archived"])
+    return _show_all([source], [fields])[0]
+
+
+def _show_all(sources: Sequence[Conversation], messages: Sequence[dict[str, Any]]) -> list[list[Destination]]:
+    """Returns, for each message, the destinations that are to be told as well."""
+    audiences = _audiences(sources)
+    Message.objects.bulk_create(
+        Message(conversation=conversation, **fields)
+        for audience, fields in zip(audiences, messages, strict=True)
+        for conversation in audience
+    )
+    # Or they would arrive where nobody looks.
+    if archived := [each.pk for audience in audiences for each in audience if each.archived]:
+        Conversation.objects.filter(pk__in=archived).update(archived=False)
     wakeups.after_commit(wakeups.PAGES)
-    return outbox.destinations_of(source, audience)
+    usable = outbox.usable_destinations()
+    return [outbox.destinations_of(*pair, usable) for pair in zip(sources, audiences, strict=True)]

@@ -9,6 +9,7 @@ import pytest
 from django.utils import timezone
 
 from assistant import runs
+from assistant.chat import conversations
 from assistant.models import Pause, Run
 from scheduler import conditions, tasks
 from scheduler.models import Task
@@ -236,3 +237,22 @@ def test_sleep_counts_against_no_time_cap(desk, model, wall, add):
     run.refresh_from_db()
     assert run.status == "succeeded"
     assert run.active_seconds < 60
+
+
+def test_a_crowd_of_reminders_is_recorded_in_a_few_statements_and_each_once(
+    bare_desk, wall, add, django_assert_max_num_queries
+):
+    side = conversations.create("Side")
+    for number in range(60):
+        add(
+            "every hour" if number % 2 else "at 9:00",
+            remind=f"Note {number}",
+            conversation=["Side"] * (number < 5),
+        )
+    wall.tick("08:59")
+    with django_assert_max_num_queries(60):
+        wall.tick("09:00")
+    wall.tick("09:01")
+    assert sorted(Run.objects.values_list("result", flat=True)) == sorted(f"Note {n}" for n in range(60))
+    assert (len(bare_desk.notices(side)), len(bare_desk.notices())) == (5, 55)
+    assert Task.objects.enabled().count() == 30

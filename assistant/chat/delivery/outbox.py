@@ -22,9 +22,14 @@ ASKING = {
 }
 
 
-def destinations_of(source: Conversation, audience: Iterable[Conversation]) -> list[Destination]:
+def usable_destinations() -> list[Destination]:
+    return list(Destination.objects.filter(Q(bot=None) | Q(bot__chat_id__isnull=False)))
+
+
+def destinations_of(
+    source: Conversation, audience: Iterable[Conversation], usable: list[Destination]
+) -> list[Destination]:
     """A task's own choice replaces the default. Telegram shows the main conversation, whatever is chosen."""
-    usable = list(Destination.objects.filter(Q(bot=None) | Q(bot__chat_id__isnull=False)))
     chosen = list(source.destinations.all()) if usable and source.is_scope else []
     in_main = any(conversation.is_main for conversation in audience)
     return [
