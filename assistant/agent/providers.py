@@ -71,6 +71,8 @@ class Endpoint:
     @property
     def settings(self) -> ModelSettings:
         """Retries are ours, so that the transcript shows them."""
+        if self.provider == Profile.Provider.ANTHROPIC:  # The others cache a prompt unasked.
+            return {"max_retries": 0, "cache": True}
         return {} if self.provider == Profile.Provider.GOOGLE else {"max_retries": 0}
 
 

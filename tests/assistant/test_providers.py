@@ -2,9 +2,12 @@
 
 import importlib.util
 import json
-from itertools import repeat
+from itertools import count, repeat
+from types import SimpleNamespace
 
 import pytest
+from django.utils.module_loading import import_string
+from pydantic import TypeAdapter
 
 from assistant import profiles
 from assistant.agent import checkup, providers
@@ -18,6 +21,12 @@ FORMATS = {
     "openai": wire_formats.Responses,
     "anthropic": wire_formats.Anthropic,
     "google": wire_formats.Google,
+}
+EVENT_TYPES = {
+    "openai-compatible": "openai.types.chat.ChatCompletionChunk",
+    "openai": "openai.types.responses.ResponseStreamEvent",
+    "anthropic": "anthropic.types.RawMessageStreamEvent",
+    "google": "google.genai.types.GenerateContentResponse",
 }
 
 
@@ -43,6 +52,19 @@ def test_a_tool_call_and_its_result_make_the_round_trip(bare_desk, server):
     assert b"forty-two" in server.requests[1].raw
     assert KEY in str(server.requests[0].headers)
     assert server.requests[0].path.endswith("/responses") == (server.profile.provider == "openai")
+    assert (b'"cache_control"' in server.requests[0].raw) == (server.profile.provider == "anthropic")
+    assert (wire_formats.SIGNATURE.encode() in server.requests[1].raw) == (
+        server.profile.provider == "google"
+    )
+
+
+def test_the_scripted_events_fit_the_types_of_the_vendors_own_clients():
+    for provider, name in EVENT_TYPES.items():
+        handler, kind = object.__new__(FORMATS[provider]), TypeAdapter(import_string(name))
+        handler.server = SimpleNamespace(ids=count())
+        for event in handler.events(Reply("Hi", [("read_file", {"path": "a"})])):
+            if b"[DONE]" not in event and b'"ping"' not in event:  # The clients drop these before parsing.
+                kind.validate_json(event.partition(b"data: ")[2])
 
 
 def test_a_stream_that_ends_early_is_tried_again_and_never_green(bare_desk, server):

@@ -4,6 +4,9 @@ import json
 
 from tests.support.model_server import Handler
 
+# Google refuses a request whose earlier calls come back without theirs.
+SIGNATURE = "c2lnbmVkIHRob3VnaHRz"
+
 
 def event(kind, **fields):
     return f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n".encode()
@@ -20,7 +23,9 @@ class Anthropic(Handler):
     def events(self, reply):
         sent, received = reply.tokens
         message = {"id": "msg_1", "type": "message", "role": "assistant", "model": "scripted", "content": []}
-        yield event("message_start", message=message | {"usage": {"input_tokens": sent, "output_tokens": 1}})
+        # Anthropic counts cached tokens apart from the rest of the input.
+        usage = {"input_tokens": sent - sent // 2, "cache_read_input_tokens": sent // 2, "output_tokens": 1}
+        yield event("message_start", message=message | {"usage": usage})
         yield event("ping")
         blocks = [({"type": "text", "text": ""}, {"type": "text_delta", "text": reply.text})] * bool(
             reply.text
@@ -58,7 +63,10 @@ class Google(Handler):
 
     def events(self, reply):
         parts = [{"text": reply.text}] * bool(reply.text)
-        parts += [{"functionCall": {"name": tool, "args": arguments}} for tool, arguments in reply.calls]
+        parts += [
+            {"functionCall": {"name": tool, "args": arguments}, "thoughtSignature": SIGNATURE}
+            for tool, arguments in reply.calls
+        ]
         yield self.candidate(reply, parts)
         if reply.finish:
             reason = "MAX_TOKENS" if reply.finish == "length" else "STOP"
@@ -79,31 +87,40 @@ class Responses(Handler):
     """What OpenAI's own address speaks."""
 
     def events(self, reply):
+        for number, (kind, fields) in enumerate(self.story(reply)):
+            yield event(f"response.{kind}", sequence_number=number, **fields)
+
+    def story(self, reply):
         response = {"id": "resp_1", "object": "response", "created_at": 1, "model": "scripted", "output": []}
-        yield event("response.created", response=response | {"status": "in_progress"})
-        if reply.text:
-            item = {"type": "message", "id": "msg_1", "role": "assistant", "content": []}
-            yield event("response.output_item.added", output_index=0, item=item)
-            yield event(
-                "response.output_text.delta",
-                item_id="msg_1",
-                output_index=0,
-                content_index=0,
-                delta=reply.text,
-            )
-        for index, (tool, arguments) in enumerate(reply.calls, 1):
-            number = next(self.server.ids)
-            item = {"type": "function_call", "id": f"fc_{number}", "call_id": f"call_{number}", "name": tool}
-            yield event("response.output_item.added", output_index=index, item=item | {"arguments": ""})
-            yield event(
-                "response.function_call_arguments.delta",
-                item_id=item["id"],
-                output_index=index,
-                delta=json.dumps(arguments),
-            )
-        response["usage"] = dict(zip(("input_tokens", "output_tokens"), reply.tokens, strict=True))
+        response |= {"tools": [], "tool_choice": "auto", "parallel_tool_calls": True}
+        yield "created", {"response": response | {"status": "in_progress"}}
+        for index, (item, whole, kind, delta) in enumerate(self.items(reply)):
+            place = {"output_index": index}
+            yield "output_item.added", place | {"item": item | {"status": "in_progress"}}
+            yield f"{kind}.delta", place | {"item_id": item["id"], **delta}
+            response["output"].append(item | whole | {"status": "completed"})
+            yield "output_item.done", place | {"item": response["output"][-1]}
+        sent, received = reply.tokens
+        response["usage"] = {
+            "input_tokens": sent,
+            "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
+            "output_tokens": received,
+            "output_tokens_details": {"reasoning_tokens": 0},
+            "total_tokens": sent + received,
+        }
         if reply.finish == "length":
             cut = {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
-            yield event("response.incomplete", response=response | cut)
+            yield "incomplete", {"response": response | cut}
         elif reply.finish:
-            yield event("response.completed", response=response | {"status": "completed"})
+            yield "completed", {"response": response | {"status": "completed"}}
+
+    def items(self, reply):
+        """Each as it opens, what it ends with, and the kind and fields of its one delta."""
+        if reply.text:
+            item = {"type": "message", "id": "msg_1", "role": "assistant", "content": []}
+            whole = {"content": [{"type": "output_text", "text": reply.text, "annotations": []}]}
+            yield item, whole, "output_text", {"content_index": 0, "delta": reply.text, "logprobs": []}
+        for tool, arguments in reply.calls:
+            number, text = next(self.server.ids), json.dumps(arguments)
+            item = {"type": "function_call", "id": f"fc_{number}", "call_id": f"call_{number}", "name": tool}
+            yield item | {"arguments": ""}, {"arguments": text}, "function_call_arguments", {"delta": text}
