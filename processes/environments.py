@@ -10,7 +10,7 @@ from assistant.agent import grants
 from assistant.agent import workdir as workdirs
 from assistant.errors import Failed
 from assistant.models import Run
-from processes import git, sandbox, toolchains
+from processes import git, repositories, sandbox, toolchains
 from processes.models import Environment
 
 Kind = Environment.Kind
@@ -68,6 +68,13 @@ def wrap(
     enter = _sandboxed if environment.kind == Kind.SANDBOX else _prooted
     # The user's own folder for temporary files is not there inside.
     return enter(argv, Path(workdir).resolve(), env | {"TMPDIR": "/tmp"}, environment)
+
+
+def strays(environment: Environment | None) -> list[str]:
+    """Files that a command there must not leave behind, and that no mount can keep it from making."""
+    if environment and environment.kind == Kind.SANDBOX:
+        return repositories.absent_redirects(environment.folders)
+    return []
 
 
 def _sandboxed(

@@ -17,8 +17,11 @@ SERVICE_TOKENS = {
     "GITHUB_TOKEN": "https://github.com",
     "GITLAB_TOKEN": "https://gitlab.com",
 }
-# How git says that a server wants a sign-in, and what the model is then told.
+# How git says that it wants a sign-in or is held back, and what the model is then told.
 ADVICE = {
+    r"\.git/(config|hooks).*(resource busy|Read-only)": (
+        "A repository's hooks and config cannot be changed or removed. Use git -c, or clone into /tmp."
+    ),
     "could not read (Username|Password)": f'To sign in, call again with secrets=["{TOKEN}"].',
     r"Permission denied \(publickey|Host key verification failed": (
         "SSH needs the grant ssh-agent, a key in the user's agent, and a host that they know."

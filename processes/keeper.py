@@ -146,6 +146,7 @@ class Keeper:
                 self._wait()
                 self._keep_time()
             self._drain()
+            self._remove_strays()
         self._record(ended_at=time.time(), problem=self.log.problem)
 
     def _start(self) -> bool:
@@ -233,6 +234,13 @@ class Keeper:
                 for number in numbers:
                     with suppress(ProcessLookupError, PermissionError):
                         os.kill(pid, number)
+
+    def _remove_strays(self) -> None:
+        for path in self.spec["strays"]:
+            with suppress(OSError):
+                Path(path).unlink()
+                note = f"\n[Nightdesk removed {path}, which a sandbox may not make.]\n"
+                self.log.add(os.fsencode(note), final=True)
 
     def _drain(self) -> None:
         os.set_blocking(self.output, False)

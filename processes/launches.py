@@ -129,6 +129,7 @@ def _spec(launch: Launch) -> dict[str, Any]:
         "workdir": launch.workdir,
         "folder": str(launch.folder),
         "redactor": vault.redactor(),
+        "strays": environments.strays(launch.place()),
         "cap": launch.output_cap,
         "timeout": launch.timeout,
         "grace": launch.grace,

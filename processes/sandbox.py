@@ -11,6 +11,7 @@ from pathlib import Path
 from django.conf import settings
 
 from assistant.agent import workdir
+from processes import repositories
 
 # Not all of `/`: the sockets under /run and /var would be a way out, even when read-only.
 SYSTEM = (
@@ -26,8 +27,6 @@ SYSTEM_SECRETS = (
     "/etc/ssh",
     "/etc/ssl/private",
 )
-# Git, outside the sandbox, runs what these name.
-GIT_CONTROLS = ("hooks", "config", "config.worktree")
 ISOLATION = ("--unshare-all", "--cap-drop", "ALL", "--new-session")
 
 
@@ -91,7 +90,8 @@ def command(
         layout.restrict(path, Access.HIDDEN)
     for path, access in chosen.items():
         if access is Access.WRITE:
-            _guard_git(layout, path / ".git")
+            for git in repositories.within(path):
+                _guard_git(layout, git)
     # No --die-with-parent: it would kill a server that puts itself in the background.
     options = [*ISOLATION, *(["--share-net"] if network else []), *layout.options(), "--chdir", str(folder)]
     return [shutil.which("bwrap") or "bwrap", *options, "--", *argv]
@@ -110,11 +110,10 @@ def _guard_git(layout: "Layout", git: Path) -> None:
     if not git.is_dir():  # In a worktree it is a file that names the real folder.
         layout.restrict(git, Access.READ)
         return
-    for repository in (git, *(head.parent for head in git.glob("modules/*/HEAD"))):
-        if not os.path.lexists(repository / "hooks") and layout.access(_real(repository)) is Access.WRITE:
-            (repository / "hooks").mkdir(exist_ok=True)
-        for name in GIT_CONTROLS:
-            layout.restrict(repository / name, Access.READ)
+    if layout.access(_real(git)) is Access.WRITE:
+        repositories.fill(git)
+    for name in repositories.CONTROLS:
+        layout.restrict(git / name, Access.READ)
 
 
 class Layout:

@@ -124,3 +124,28 @@ def test_a_new_branch_is_pushed_though_its_upstream_cannot_be_stored(desk, call,
     said = call("git switch -c draft && git push -u origin draft", secrets=["GIT_TOKEN"])
     assert said.startswith("Exit status 0.") and git(remote.path, "branch", "--list", "draft")
     assert "draft" not in desk.read(".git/config")
+
+
+def test_a_command_cannot_leave_git_pointed_at_other_hooks(desk, call, remote):
+    said = call("cp -r .git other && echo ../other > .git/commondir")
+    assert "Nightdesk removed" in said
+    assert git(desk.workdir, "rev-parse", "--git-path", "hooks") == ".git/hooks"
+
+
+def test_write_covers_no_hooks_or_config_of_inner_repositories_and_worktrees(desk, call, remote):
+    git(desk.workdir, "clone", "-q", ".", "apps/inner")
+    git(desk.workdir, "-c", "protocol.file.allow=always", "submodule", "add", str(remote.path), "libs/sub")
+    git(desk.workdir, "worktree", "add", "-q", "linked")
+    git(desk.workdir, "config", "extensions.worktreeConfig", "true")
+    controls = (
+        "apps/inner/.git/config apps/inner/.git/hooks/pre-push libs/sub/.git .git/modules/libs/sub/config "
+        "linked/.git .git/worktrees/linked/commondir .git/worktrees/linked/config.worktree "
+        ".git/config.worktree"
+    )
+    said = call(f"for each in {controls}; do echo >> $each; done; mv apps moved")
+    assert said.count("Read-only file system") == len(controls.split()) and (desk.workdir / "apps").exists()
+    assert "cannot be changed or removed" in said
+    commits = (
+        "for each in apps/inner libs/sub linked; do git -C $each commit --allow-empty -qm x || exit; done"
+    )
+    assert call(commits).startswith("Exit status 0.")
