@@ -18,7 +18,9 @@ from tests.support.waiting import wait_for
 SIGN_IN = """
 from django.contrib.auth.models import User
 from django.test import Client
-(client := Client()).force_login(User.objects.create_superuser("owner", password="a long password"))
+(owner := User.objects.get()).set_password("a long password")
+owner.save()
+(client := Client()).force_login(owner)
 print(client.session.session_key)
 """
 

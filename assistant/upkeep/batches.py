@@ -7,8 +7,11 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 # How long one transaction should take. Rows differ too much in what hangs from them for a fixed count.
-TARGET_SECONDS = 0.05
-SMALLEST_SIZE, LARGEST_SIZE = 20, 900
+TARGET_SECONDS = 0.15
+# In a smaller batch, building the queries takes longer than running them.
+SMALLEST_SIZE, LARGEST_SIZE = 100, 900
+# SQLite has no queue for its lock. A waiting writer looks again at least this often.
+GAP_SECONDS = 0.1
 
 
 def delete(rows: QuerySet, before: Callable[[QuerySet], object] | None = None) -> int:
@@ -27,6 +30,5 @@ def delete(rows: QuerySet, before: Callable[[QuerySet], object] | None = None) -
         took = time.monotonic() - began
         size = max(SMALLEST_SIZE, min(int(size * TARGET_SECONDS / took), 2 * size, LARGEST_SIZE))
         ahead = rows.filter(pk__gt=ids[-1])
-        # SQLite has no queue for its lock. Waiting writers poll, and need a gap to find.
-        time.sleep(min(took, TARGET_SECONDS))
+        time.sleep(min(took, GAP_SECONDS))
     return count
