@@ -12,8 +12,9 @@ COMPILE := $(BIN)/python -m compileall -q assistant processes scheduler
 run: .venv/has-runtime
 	@exec $(BIN)/python manage.py serve $(ARGS)
 
+# make test DATABASE=postgres runs the same tests on a throwaway PostgreSQL server.
 test: .venv/has-dev
-	$(BIN)/python -m pytest -n 2 $(ARGS)
+	$(BIN)/python -m $(if $(DATABASE:sqlite=),tests.support.$(DATABASE),pytest) -n 2 $(ARGS)
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .

@@ -61,6 +61,8 @@ setup_changed = Signal()  # a profile or a secret was saved, removed or rejected
 sweeping = Signal()
 # Sent when a clock has started or woken, and has fired what was due. The heartbeats still show the gap.
 clock_returned = Signal()
+# Sent with `name`, before the machine's rows are handed to its successor.
+machine_retired = Signal()
 
 
 def sponsor_of(conversation: Conversation) -> Sponsor | None:

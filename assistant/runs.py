@@ -4,14 +4,15 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
 
 from assistant import plugins, vault, wording
 from assistant.errors import Failed
-from assistant.models import Event, Heartbeat, Pause, Run
-from assistant.runtime import queue, wakeups
+from assistant.models import Conversation, Event, Heartbeat, Pause, Run
+from assistant.runtime import machines, queue, wakeups
 
 Status = Run.Status
 
@@ -70,7 +71,7 @@ def create(run: Run) -> Run:
         if not run.is_open:
             plugins.run_ended.send(Run, run=run)
         elif not run.held_for and run.kind != Run.Kind.COMMAND:
-            queue.call_runner()
+            queue.call_runner(run.machine)
         wakeups.after_commit(wakeups.PAGES)
     return run
 
@@ -86,9 +87,22 @@ def claim(run: Run, owner: Heartbeat | None, at: datetime | None = None) -> bool
         run, Status.RUNNING, same_lease=True, owner=owner, claims=run.claims + 1, started_at=started_at
     ):
         return False
-    late = wording.duration(started_at - run.due_at)
-    log(run, Event.Kind.STATUS, "Going on." if resumed else f"Started {late} after it was due.")
+    what = "Going on" if resumed else f"Started {wording.duration(started_at - run.due_at)} after it was due"
+    where = f", on the machine {settings.MACHINE}" if settings.SHARED_DATABASE else ""
+    log(run, Event.Kind.STATUS, f"{what}{where}.")
     return True
+
+
+def tie(run: Run) -> bool:
+    """Keep a running run with its working directory from now on. False if that is on another machine.
+
+    A private one is on the machine that first needs it.
+    """
+    if not run.machine:
+        conversation = Conversation.objects.filter(pk=run.conversation_id)
+        conversation.filter(machine="").update(machine=settings.MACHINE)
+        change(run, Status.RUNNING, machine=conversation.values_list("machine", flat=True).get())
+    return machines.is_here(run.machine)
 
 
 def wait(run: Run) -> bool:
@@ -99,14 +113,14 @@ def requeue(run: Run, why: str = "") -> None:
     if _move(run, Status.QUEUED):
         if why:
             log(run, Event.Kind.PROBLEM, why)
-        queue.call_runner()
+        queue.call_runner(run.machine)
 
 
 @transaction.atomic
 def hold(run: Run, condition: str) -> None:
     """Say what a queued run is waiting for. With no condition it may be claimed."""
     if change(run, Status.QUEUED, held_for=condition) and not condition and run.kind != Run.Kind.COMMAND:
-        queue.call_runner()
+        queue.call_runner(run.machine)
 
 
 @transaction.atomic(savepoint=False)

@@ -12,7 +12,7 @@ from assistant import plugins, vault, wording
 from assistant.agent import workdir
 from assistant.errors import Failed
 from assistant.models import Conversation, Run, Todo
-from assistant.runtime import wakeups
+from assistant.runtime import machines, wakeups
 
 MOST_STEPS = 40
 
@@ -127,7 +127,8 @@ plugins.deliverables["file"] = _file
 @receiver(plugins.run_ended)
 def _check_again(run: Run, **_: object) -> None:
     """A deliverable may have come, or gone, after its step was ticked."""
-    if run.context_until is not None:  # It reached the model.
+    # If it reached the model, and was not ended from a machine that lacks its files.
+    if run.context_until is not None and machines.is_here(run.machine):
         steps = TodoList.of(run).steps().filter(checked_at__gte=run.started_at)
         for step in steps.select_related("conversation"):
             change(step)

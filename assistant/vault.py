@@ -55,7 +55,7 @@ def remove(secret: Secret) -> None:
 
 def seal(secret: Secret, value: str) -> None:
     # A new key beside old secrets would strand one lot or the other when the old key comes back.
-    if not Secret.objects.exclude(pk=secret.pk).exists():
+    if not (settings.VAULT_KEY or Secret.objects.exclude(pk=secret.pk).exists()):
         home.create_once(settings.DATA_DIR / "secrets.key", Fernet.generate_key().decode())
     secret.sealed = Fernet(_key()).encrypt(value.encode()).decode()
     secret.save()
@@ -65,7 +65,18 @@ def reveal(secret: Secret) -> str:
     try:
         return Fernet(_key()).decrypt(secret.sealed).decode()
     except InvalidToken as error:
-        raise Failed(f"{secret.name} was encrypted with another secrets.key. Enter it again.") from error
+        key = "NIGHTDESK_KEY" if settings.VAULT_KEY else "secrets.key"
+        raise Failed(f"{secret.name} was encrypted with another {key}. Enter it again.") from error
+
+
+def is_locked_out() -> bool:
+    """Whether there are secrets, and the key opens none of them."""
+    stored = list(Secret.objects.all())
+    for secret in stored:
+        with suppress(Failed):
+            reveal(secret)
+            return False
+    return bool(stored)
 
 
 def values(names: Iterable[str]) -> dict[str, str]:
@@ -101,7 +112,13 @@ def _redactor_for(rows: tuple[tuple[str, str], ...], key: str) -> Redactor:
     return Redactor(values)
 
 
+def key_source() -> str:
+    return "NIGHTDESK_KEY" if settings.VAULT_KEY else str(settings.DATA_DIR / "secrets.key")
+
+
 def _key() -> str:
+    if settings.VAULT_KEY:
+        return settings.VAULT_KEY
     path = settings.DATA_DIR / "secrets.key"
     try:
         Fernet(key := path.read_text().strip())

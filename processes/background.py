@@ -13,7 +13,7 @@ from assistant import wording
 from assistant.chat import notices
 from assistant.errors import Failed
 from assistant.models import Conversation, Message, Run
-from assistant.runtime import wakeups
+from assistant.runtime import machines, wakeups
 from processes import definitions, environments, keeper, launches, output, ports, trees
 from processes.models import Command, Environment, Launch
 
@@ -49,6 +49,7 @@ def start(
     environment: Environment | None = None,
     run: Run | None = None,
     started_by: str = "",
+    machine: str = "",
     **options: Any,
 ) -> Command:
     """Define a command and queue its launch. One of that name that has ended is replaced.
@@ -60,13 +61,15 @@ def start(
         name=name,
         argv=list(argv),
         workdir=str(workdir),
-        env=environments.base_env() | dict(env or {}),
+        machine=machines.choose(run.machine if run else machine),
+        env=dict(env or {}),
         secrets=list(secrets),
         run=run,
         conversation=run.conversation if run else None,
         started_by=started_by or (f"Run {run.pk}, “{run.title}”" if run else "You"),
         **options,
     )
+    _inherit_variables(command)
     command.place_in(environment)
     if old := _by_name(name):
         observe(old)
@@ -81,6 +84,12 @@ def start(
     return command
 
 
+def _inherit_variables(command: Command) -> None:
+    """On another machine it gets those of that one's `serve`, when it is launched."""
+    if command.is_here:
+        command.env = environments.base_env() | command.env
+
+
 @transaction.atomic
 def edit(command: Command, *, environment: Environment | None, **fields: Any) -> None:
     """Change the settings of a command that is not running."""
@@ -88,7 +97,8 @@ def edit(command: Command, *, environment: Environment | None, **fields: Any) ->
         raise Failed(f"“{command}” is {command.status}. Stop it before you change it.")
     for name, value in fields.items():
         setattr(command, name, value)
-    command.env = environments.base_env() | command.env
+    command.machine = machines.choose(command.machine)
+    _inherit_variables(command)
     command.place_in(environment)
     definitions.clean(command)
     command.save()
@@ -151,6 +161,8 @@ def observe_all() -> list[Command]:
 
 def _runs_on(command: Command) -> bool:
     """The usual case, which takes no query: a keeper ends as soon as its tree has."""
+    if command.is_elsewhere:
+        return True
     return command.status == Status.RUNNING and bool(command.launch and trees.is_kept(command.launch))
 
 
@@ -200,10 +212,14 @@ def _move(command: Command, status: Status, **fields: Any) -> None:
 
 def _check(command: Command) -> None:
     """Refuse now what the launch would refuse later."""
+    if command.is_elsewhere:
+        return
     environments.wrap(command.argv, workdir=command.workdir, env=command.env, environment=command.place())
     if command.port:
         ports.require_free(command.port)
-        for rival in Command.objects.active().filter(port=command.port).exclude(pk=command.pk):
+        for rival in (
+            Command.objects.active().filter(machines.ours(), port=command.port).exclude(pk=command.pk)
+        ):
             if observe(rival).is_active:
                 raise Failed(
                     f"Port {command.port} is meant for the background command “{rival}”, which is "
@@ -214,6 +230,7 @@ def _check(command: Command) -> None:
 def _launch(command: Command, restarts: int = 0) -> None:
     shared = (
         "argv",
+        "machine",
         "workdir",
         "secrets",
         "environment",

@@ -94,6 +94,10 @@ class RunCommand(Tool):
     def writes_unnamed_files(self) -> bool:
         return not self.background and (self._on_host or bool(self.write))
 
+    @property
+    def uses_disk(self) -> bool:
+        return True
+
     def receipt(self) -> tuple[str, str]:
         return Call.Deed.COMMAND, self.command + " (in the background)" * bool(self.background)
 

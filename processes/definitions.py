@@ -72,6 +72,8 @@ def _name(command: Command) -> str:
 
 
 def _workdir(command: Command) -> str:
+    if command.is_elsewhere and (typed := command.workdir.strip() or "~").startswith(("/", "~")):
+        return typed  # Its launch says so if there is no such folder.
     folder = Path(os.path.expanduser(command.workdir.strip() or "~"))  # noqa: PTH111 (It never raises.)
     if not folder.is_absolute():
         raise ValidationError(f"Give the whole path of “{folder}”, starting with / or ~.")
@@ -102,6 +104,8 @@ def _argv(command: Command) -> list[str]:
     if not argv or not command.line.strip("' "):
         raise ValidationError("Say what to run, such as python -m http.server.")
     _without_secrets(*argv)
+    if command.is_elsewhere:
+        return shell(argv[0]) if len(argv) == 1 else argv
     program = str(Path(command.workdir, argv[0])) if "/" in argv[0] else argv[0]
     folders = [str(Path(command.workdir, each)) for each in command.env["PATH"].split(os.pathsep)]
     if shutil.which(program, path=os.pathsep.join(folders)):

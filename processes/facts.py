@@ -11,6 +11,7 @@ from django.template.defaultfilters import filesizeformat
 from django.utils import timezone
 
 from assistant import vault, wording
+from assistant.runtime import membership
 from processes import output, ports, probes, trees
 from processes.models import Command, Launch
 
@@ -35,8 +36,7 @@ class Fact:
 def gather(command: Command) -> dict[str, Fact]:
     launch = command.launch
     if launch and command.is_elsewhere:
-        elsewhere = Fact("unknown", "plain", f"It can be seen only on {launch.host}.")
-        return {"output": elsewhere, "process": elsewhere, "port": elsewhere, "service": _service(command)}
+        return {"output": _output(launch), **_reported(command, launch), "service": _service(command)}
     members = trees.members(launch) if launch and launch.is_open else []
     return {
         "output": _output(launch),
@@ -44,6 +44,23 @@ def gather(command: Command) -> dict[str, Fact]:
         "port": _port(command, members),
         "service": _service(command),
     }
+
+
+def _reported(command: Command, launch: Launch) -> dict[str, Fact]:
+    """The process and port of a command on another machine, as that machine's watcher has recorded them."""
+    source = f"the machine {command.machine}"
+    if launch.is_open and (quiet := membership.silent().filter(name=command.machine).first()):
+        unknown = Fact("unknown", "warn", f"Nothing is heard from {source}.", quiet.seen_at)
+        return {"process": unknown, "port": unknown}
+    port = Fact("not seen", "plain", f"It is seen to listen on no port of {source}.")
+    if launch.status == Launch.Status.QUEUED:
+        return {"process": Fact("not started", "plain", f"It is waiting for {source}."), "port": port}
+    if not launch.is_open:
+        return {"process": Fact("gone", "plain", f"It has ended on {source}."), "port": port}
+    if held := command.seen_ports:
+        detail = f"It holds {', '.join(map(str, held))} on {source}."
+        port = Fact("listening", "good", detail, data={"listening": held})
+    return {"process": Fact("alive", "good", f"As reported by {source}: pid {launch.pid}."), "port": port}
 
 
 def _output(launch: Launch | None) -> Fact:

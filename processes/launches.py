@@ -1,10 +1,10 @@
 """Starts command lines under keepers, and records what the operating system says became of them."""
 
 import json
+import os
 import pickle
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 import threading
@@ -27,8 +27,8 @@ from django_q.tasks import async_task
 from assistant import vault, wording
 from assistant.errors import Failed, sentences
 from assistant.models import Run
-from assistant.runtime import heartbeats, wakeups
-from processes import environments, keeper, ports, trees
+from assistant.runtime import heartbeats, machines, wakeups
+from processes import environments, excerpts, keeper, ports, trees
 from processes.models import Environment, Launch
 
 Status = Launch.Status
@@ -81,13 +81,13 @@ def queue(launch: Launch) -> None:
 
 def _send(launch: Launch) -> None:
     # Named, or an assistant's launch would wait behind its own run, in that run's cluster.
-    async_task(SPAWN, launch.pk, cluster=heartbeats.GENERAL_CLUSTER)
+    async_task(SPAWN, launch.pk, cluster=machines.queue_of(heartbeats.GENERAL_CLUSTER, launch.machine))
 
 
 def on_sweep(**_: object) -> None:
     """A message is acknowledged even if its task failed, as it does while the database is locked."""
     overdue = Launch.objects.filter(created_at__lt=timezone.now() - heartbeats.LEASE, dies_with_parent=False)
-    if waiting := list(overdue.filter(status=Status.QUEUED)):
+    if waiting := list(overdue.filter(machines.ours(), status=Status.QUEUED)):
         called = {message.args()[0] for message in OrmQ.objects.all() if message.func() == SPAWN}
         for launch in waiting:
             if launch.pk not in called:
@@ -98,9 +98,7 @@ def spawn(launch: Launch | int) -> None:
     """The django-q2 task. It may be repeated, since only one keeper can claim a launch."""
     pk = launch if isinstance(launch, int) else launch.pk
     queued = Launch.objects.filter(pk=pk, status=Status.QUEUED)
-    if row := queued.filter(host="").first():
-        queued.filter(host="").update(host=socket.gethostname(), taken_in=str(row.folder))
-    if (row := queued.first()) and row.is_here:
+    if queued.filter(machines.ours()).update(taken=True) and (row := queued.first()):
         try:
             row.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not (row.folder / keeper.CLAIM).exists():
@@ -122,11 +120,13 @@ def _spec(launch: Launch) -> dict[str, Any]:
         if not (secret := vault.find(name)):
             raise Failed(f"There is no secret named {name}. Store it with `nightdesk secret set {name}`.")
         env[name] = vault.reveal(secret)
-    argv, env = environments.wrap(launch.argv, workdir=launch.workdir, env=env, environment=launch.place())
+    # Only this machine knows its home, and the command may have been typed on another.
+    workdir = os.path.expanduser(launch.workdir)  # noqa: PTH111 (It never raises.)
+    argv, env = environments.wrap(launch.argv, workdir=workdir, env=env, environment=launch.place())
     return {
         "argv": argv,
         "env": env,
-        "workdir": launch.workdir,
+        "workdir": workdir,
         "folder": str(launch.folder),
         "redactor": vault.redactor(),
         "strays": environments.strays(launch.place()),
@@ -189,7 +189,7 @@ def stop(launch: Launch) -> None:
     with transaction.atomic():
         Launch.objects.filter(pk=launch.pk).open().update(stop_asked=True)
         launch.refresh_from_db()
-        if launch.is_open and not launch.host:
+        if launch.is_open and not launch.taken:
             _end(launch, Status.STOPPED)
         transaction.on_commit(partial(keeper.poke, launch.folder / keeper.CONTROL))
         wakeups.after_commit(WATCHER)
@@ -235,6 +235,11 @@ def discard(sender: object, instance: Launch, **kwargs: Any) -> None:
     transaction.on_commit(clear)
 
 
+def on_machine_retired(name: str, **_: object) -> None:
+    for launch in Launch.objects.open().filter(machine=name):
+        _end(launch, Status.LOST, error=f"Its machine, {name}, was retired.")
+
+
 def _state(launch: Launch) -> dict[str, Any]:
     try:
         return dict(json.loads((launch.folder / keeper.STATE).read_bytes()))
@@ -248,6 +253,7 @@ def _record(launch: Launch, expected: Iterable[str], announcement: Signal, **fie
         won = Launch.objects.filter(pk=launch.pk, status__in=expected).update(**fields) == 1
         launch.refresh_from_db()
         if won:
+            excerpts.share(launch)
             announcement.send(Launch, launch=launch)
             wakeups.after_commit(wakeups.PAGES)
             wakeups.after_commit(WATCHER)

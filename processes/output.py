@@ -1,4 +1,7 @@
-"""Reads a launch's output file, which its keeper may be writing or cutting at the same time."""
+"""Reads a launch's output file, which its keeper may be writing or cutting at the same time.
+
+Of another machine's launch it reads the excerpt in the database.
+"""
 
 import os
 import re
@@ -10,7 +13,7 @@ from datetime import UTC, datetime
 
 from assistant import vault
 from processes import keeper
-from processes.models import Launch
+from processes.models import Excerpt, Launch
 
 # Colours, cursor movements and window titles.
 ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|[ -/]*[0-~])")
@@ -27,7 +30,14 @@ class Summary:
     written_at: datetime | None = None
 
 
+def _excerpt(launch: Launch) -> Excerpt:
+    return Excerpt.objects.filter(launch=launch).first() or Excerpt(data=b"", size=0, cut=0)
+
+
 def summary(launch: Launch) -> Summary:
+    if not launch.is_here:
+        excerpt = _excerpt(launch)
+        return Summary(excerpt.size, excerpt.cut, excerpt.written_at)
     with suppress(OSError), launch.log_path.open("rb") as file:
         stat = os.fstat(file.fileno())
         if stat.st_size:
@@ -54,6 +64,9 @@ def _redraw(text: str) -> str:
 
 def read(launch: Launch, size: int | None = None) -> str:
     """The file, or its last `size` bytes, with escape sequences and without secrets stored since."""
+    if not launch.is_here:
+        data = bytes(_excerpt(launch).data)
+        return vault.redact(data[0 if size is None else max(len(data) - size, 0) :].decode(errors="replace"))
     data = b""
     with suppress(FileNotFoundError), launch.log_path.open("rb", buffering=0) as file:
         # Again if a cut came between the two steps.
@@ -70,6 +83,11 @@ def tail(launch: Launch, size: int = 4000) -> str:
 
 def since(launch: Launch, position: int) -> tuple[bytes, int]:
     """What was written after a position in the whole output, and the position that it reaches."""
+    if not launch.is_here:
+        excerpt = _excerpt(launch)
+        note = len(keeper.CUT_NOTE.format(excerpt.cut).encode()) if excerpt.cut else 0
+        end = max(excerpt.cut + excerpt.size - note, position)
+        return bytes(excerpt.data)[max(len(excerpt.data) - (end - position), 0) :], end
     with suppress(FileNotFoundError), launch.log_path.open("rb", buffering=0) as file:
         first = os.pread(file.fileno(), 100, 0)
         cut = _cut(first)

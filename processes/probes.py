@@ -43,7 +43,7 @@ def check(command: Command) -> None:
         healthy, detail = _fetch(command.health_url) if command.health_url else _execute(command)
     same = Command.objects.filter(pk=command.pk, launch=launch, status__in=Command.ALIVE)
     same.update(healthy=healthy, health_detail=vault.redact(detail), probed_at=timezone.now())
-    wakeups.send(wakeups.PAGES)
+    wakeups.after_commit(wakeups.PAGES)
 
 
 def _doubt(command: Command, launch: Launch) -> str:

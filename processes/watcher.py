@@ -12,8 +12,8 @@ from django.core.exceptions import ObjectDoesNotExist
 from django.db import DatabaseError, connection
 from django.utils import timezone
 
-from assistant.runtime import heartbeats, wakeups
-from processes import background, keeper, launches, probes
+from assistant.runtime import heartbeats, machines, wakeups
+from processes import background, excerpts, keeper, launches, probes
 from processes.models import Command, Launch
 
 logger = logging.getLogger(__name__)
@@ -59,8 +59,9 @@ class Watcher:
     def tick(self) -> float:
         """Look at everything once, and return the seconds until the next look."""
         surveying = self.pulse.beat()
-        _each(launches.observe, open_launches := list(Launch.objects.open()))
-        commands = list(Command.objects.active().select_related("launch"))
+        _each(launches.observe, open_launches := list(Launch.objects.open().filter(machines.ours())))
+        _each(excerpts.share, open_launches)
+        commands = list(Command.objects.active().filter(machines.ours()).select_related("launch"))
         _each(lambda command: background.advance(command, survey=surveying), commands)
         self.probing = {pk: probe for pk, probe in self.probing.items() if not probe.done()}
         for command in commands:

@@ -24,6 +24,7 @@ grants.KINDS["web"] = grants.Kind(
 plugins.services[launches.WATCHER] = "processes.watcher.run"
 plugins.sweeping.connect(launches.on_sweep)
 post_delete.connect(launches.discard, Launch)
+plugins.machine_retired.connect(launches.on_machine_retired)
 plugins.navigation.append(("Environments", "environments", "shield"))
 plugins.run_ended.connect(foreground.on_run_ended)
 grants.KINDS.update(command_grants.KINDS)

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from assistant import pauses, zones
 from assistant.models import Pause
-from assistant.runtime import heartbeats, queue, recovery, wakeups
+from assistant.runtime import heartbeats, machines, queue, recovery, wakeups
 from scheduler import firing, snoozes, travel
 from scheduler.models import SeenZone, Snooze, Task
 
@@ -99,7 +99,7 @@ class Clock:
         recovery.sweep(trust_silence=time.monotonic() - self.steady_since > lease)
         if time.monotonic() - self.warmed_at > WARM_AHEAD.total_seconds() / 2:
             soon = Task.objects.filter(next_run_at__lte=timezone.now() + WARM_AHEAD)
-            if soon.filter(action=Task.Action.ASSISTANT, gate="").exists():
+            if soon.filter(machines.ours(), action=Task.Action.ASSISTANT, gate="").exists():
                 queue.warm_runner()
                 self.warmed_at = time.monotonic()
 

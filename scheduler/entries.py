@@ -13,6 +13,7 @@ from django.utils import timezone
 from assistant import costs, zones
 from assistant.chat.delivery import destinations
 from assistant.models import Conversation
+from assistant.site.sharing import LOCAL
 from processes import definitions
 from scheduler import phrases, recipes, spans, tasks
 from scheduler.models import Task
@@ -83,6 +84,7 @@ FIELDS: dict[str, Callable[[object], object]] = {
     "notify": _word,
     "profile": _text,
     "model": _text,
+    "machine": _text,
     "workdir": _text,
     "shared_context": _flag,
     "pause_expiry": _span,
@@ -219,6 +221,8 @@ def of(task: Task, *, defaults: bool = False) -> dict[str, Any]:
         if (value := getattr(task, key)) != getattr(_DEFAULTS, key) or defaults:
             flag = "check" if key == "check_command" else key  # Django has a `Model.check` of its own.
             entry[flag] = _plain(value)
+    if entry.get("machine") == LOCAL:
+        del entry["machine"]
     lists = {
         "allow": [grant.name for grant in task.scope.grants.all()],
         "conversation": [conversation.title for conversation in task.scope.audience.all()],

@@ -8,6 +8,7 @@ from django.db import DatabaseError, transaction
 
 from assistant import runs, wording
 from assistant.models import Run
+from assistant.runtime import machines
 from scheduler import budgets, conditions, progress, records
 from scheduler.models import Task
 from scheduler.rules import ScheduleError
@@ -109,9 +110,14 @@ def _too_late(task: Task, lateness: timedelta) -> str:
 
 def review_held(now: datetime, *, just_woke: bool = False) -> bool:
     """Release the runs whose condition is now met. True if some still wait."""
-    held = Run.objects.filter(status=Run.Status.QUEUED).exclude(held_for__in=["", progress.GATE])
+    held = Run.objects.filter(status=Run.Status.QUEUED).exclude(
+        held_for__in=["", progress.GATE]
+    )
     waiting = False
-    for run in held.select_related("conversation__task"):
+    for run in held.filter(machines.ours()).select_related("conversation__task"):
+        if run.trigger == Run.Trigger.USER:  # It waited only for this machine.
+            progress.release(run)
+            continue
         task = run.conversation.task
         condition = conditions.unmet(task, just_woke=just_woke)
         if why := _too_late(task, now - run.due_at):

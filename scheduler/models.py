@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from assistant.models import Conversation, Run
 from assistant.models.runs import DEFAULT_MAX_SECONDS, DEFAULT_MAX_STEPS, DEFAULT_MAX_TOKENS
+from assistant.models.site import LONGEST_NAME
 from processes.models import Launch
 from scheduler.rules import Rule
 
@@ -78,6 +79,7 @@ class Task(Recipe):
     # By name, so that removing a profile flags its tasks, and never sends their work to another server.
     profile = models.CharField(max_length=64, blank=True)
     model = models.CharField(max_length=200, blank=True)
+    machine = models.CharField(max_length=LONGEST_NAME, blank=True)  # blank if any will do
     workdir = models.CharField("working directory", max_length=1000, blank=True)
     shared_context = models.BooleanField(default=False)
     pause_expiry = models.DurationField(

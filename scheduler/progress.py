@@ -4,6 +4,7 @@ No worker waits for any of them. Each step is taken in the transaction that reco
 """
 
 from datetime import timedelta
+from pathlib import Path
 
 from django.db import transaction
 
@@ -17,6 +18,7 @@ from scheduler.models import Plan, Stage
 Role, Status = Stage.Role, Run.Status
 
 GATE = "its gate command"
+MACHINE = "the machine "  # and its name
 # As with grep and test. Any other failure is a broken gate, which must not pass for a quiet day.
 NOTHING_TO_DO = 1
 RESULT_BYTES = 4000
@@ -30,6 +32,8 @@ def release(run: Run) -> None:
         runs.hold(run, "")
     # If another clock came first, there is a stage already.
     elif runs.change(run, Status.QUEUED, status=Status.QUEUED) and not run.stages.exists():
+        if run.kind == Run.Kind.COMMAND and not run.workdir:
+            runs.change(run, Status.QUEUED, workdir=str(Path.home()))
         if plan.gate:
             runs.hold(run, GATE)
             _start(run, Role.GATE)

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from pathlib import Path
 
 from django.db import transaction
 from django.utils import timezone
 
 from assistant import runs, wording
 from assistant.models import Run
+from assistant.runtime import machines, wakeups
 from scheduler import checks, progress, reports
 from scheduler.models import Plan, Recipe, Task
 
@@ -48,7 +48,8 @@ def run_of(task: Task, due_at: datetime, trigger: Run.Trigger) -> Run:
         zone=task.zone,
         profile=task.profile,
         model=task.model,
-        workdir=task.workdir or (str(Path.home()) if task.is_command else ""),
+        workdir=task.workdir,
+        machine=task.machine,
         shared_context=task.shared_context,
         max_steps=task.max_steps,
         max_seconds=int(task.max_time.total_seconds()),
@@ -63,6 +64,10 @@ def start(task: Task, due_at: datetime, trigger: Run.Trigger, held_for: str = ""
     if task.is_reminder:
         deliver([run])
         return run
+    if not machines.is_here(task.machine):
+        # Only its own clock can tell whether its conditions are met, and set it going.
+        held_for = f"{progress.MACHINE}{task.machine}"
+        wakeups.tell_others(wakeups.CLOCK)
     run.held_for = held_for
     if not (task.is_command or task.gate or task.has_checks):
         return runs.create(run)

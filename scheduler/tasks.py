@@ -15,7 +15,7 @@ from assistant.errors import Failed
 from assistant.models import Conversation, Destination, Profile, Run
 from assistant.models.pauses import PATIENCE
 from assistant.redaction import Redactor
-from assistant.runtime import wakeups
+from assistant.runtime import machines, wakeups
 from scheduler import budgets, firing, readiness, recipes, records
 from scheduler.models import Snooze, Task
 from scheduler.rules import Rule
@@ -220,8 +220,27 @@ def _check(task: Task, before: Task | None) -> None:
         if not profile:
             raise ValidationError({"profile": f"There is no model profile named “{task.profile}”."})
         task.profile = profile.name
-    if task.workdir and not (before and before.workdir == task.workdir):
-        task.workdir = _folder(task.workdir)
+    task.machine = _machine(task, before)
+    if task.workdir and not (before and (before.workdir, before.machine) == (task.workdir, task.machine)):
+        task.workdir = (_folder if machines.is_here(task.machine) else _folder_elsewhere)(task.workdir)
+
+
+def _machine(task: Task, before: Task | None) -> str:
+    if task.is_reminder:
+        return ""
+    if task.machine.strip():
+        return task.machine if before and before.machine == task.machine else machines.choose(task.machine)
+    if task.workdir or task.is_command or task.gate or task.has_checks:
+        # Its private folder may be somewhere already.
+        return (before.scope.machine if before and not task.workdir else "") or machines.choose()
+    return ""
+
+
+def _folder_elsewhere(text: str) -> str:
+    """Its runs say so if there is no such folder."""
+    if not Path(text).is_absolute():
+        raise ValidationError({"workdir": "For another machine give the folder's whole path, with no ~."})
+    return str(Path(text))
 
 
 def _folder(text: str) -> str:

@@ -1,9 +1,11 @@
 import shutil
+from contextlib import nullcontext
 
 import pytest
 
 from assistant import profiles
 from assistant.models import Profile
+from tests.support import postgres
 from tests.support.commands import bench, stop_keepers  # noqa: F401
 from tests.support.desk import Desk
 from tests.support.downloads import depot, files  # noqa: F401
@@ -51,13 +53,33 @@ def migrated_home(tmp_path_factory):
     return template.home
 
 
+@pytest.fixture(scope="session")
+def migrated_postgres(tmp_path_factory):
+    """The address of a database to copy with `postgres.new_database`."""
+    if not postgres.programs():
+        pytest.skip("PostgreSQL is not installed, so several machines are not tested.")
+    with nullcontext(postgres.SUITE) if postgres.SUITE else postgres.server() as url:
+        template = postgres.new_database(url)
+        Site(tmp_path_factory.mktemp("template"), DATABASE_URL=template).json("secret", "list")
+        yield template
+
+
 @pytest.fixture
-def new_site(migrated_home, tmp_path_factory):
-    """Makes sites that are not yet started. Keywords are environment variables."""
-    sites = []
+def new_site(migrated_home, tmp_path_factory, request):
+    """Makes sites that are not yet started. Keywords are environment variables.
+
+    When the suite runs on PostgreSQL each data folder gets a database, unless DATABASE_URL="" is given.
+    """
+    sites, databases = [], {}
 
     def make(home=None, **env):
         home = home or shutil.copytree(migrated_home, tmp_path_factory.mktemp("site") / "home")
+        if postgres.SUITE and "DATABASE_URL" not in env:
+            if home not in databases:
+                databases[home] = postgres.new_database(
+                    request.getfixturevalue("migrated_postgres"), copy=True
+                )
+            env["DATABASE_URL"] = databases[home]
         sites.append(Site(home, **env))
         return sites[-1]
 

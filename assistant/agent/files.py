@@ -38,6 +38,10 @@ class ReadFile(Tool):
     path: str
     offset: int = Field(0, ge=0)
 
+    @property
+    def uses_disk(self) -> bool:
+        return True
+
     async def perform(self, job: Job) -> str:
         text = await asyncio.to_thread(lambda: read(workdir.locate(job.run, self.path)))
         return page(job.redact(text), self.offset)
@@ -48,6 +52,10 @@ class FileChange(Tool):
     path: str
     _text: str = PrivateAttr("")
     _target: Path = PrivateAttr()
+
+    @property
+    def uses_disk(self) -> bool:
+        return True
 
     def receipt(self) -> tuple[str, str]:
         return Call.Deed.FILE, self.path

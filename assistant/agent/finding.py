@@ -21,6 +21,10 @@ class Finder(Tool):
     path: str = "."
     offset: int = Field(0, ge=0, le=workdir.MOST_WALKED)
 
+    @property
+    def uses_disk(self) -> bool:
+        return True
+
     async def perform(self, job: Job) -> str:
         return await asyncio.to_thread(self._page, job)
 

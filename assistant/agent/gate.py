@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import pydantic
 
-from assistant import vault
+from assistant import runs, vault
 from assistant.agent import mcp_tools
 from assistant.agent.tool import Job, Tool, ToolError, catalogue
 from assistant.models import Call, Pause
@@ -27,6 +27,10 @@ class Settled:
 
 class Stopped(Exception):
     """The user chose to end the run."""
+
+
+class Elsewhere(Exception):
+    """The call needs another machine's disk."""
 
 
 def offered(job: Job) -> list[type[Tool]]:
@@ -53,6 +57,8 @@ def review(call: Call, job: Job) -> Cleared | Settled | Pause:
 
     job = replace(job, call=call)
     tool = _parse(call, job)
+    if tool.uses_disk and not runs.tie(job.run):
+        raise Elsewhere
     if (receipt := tool.receipt()) != (call.deed, call.subject):
         call.deed, call.subject = receipt[0], job.redact(receipt[1])
         call.save(update_fields=["deed", "subject"])

@@ -233,6 +233,12 @@ class Journal:
                     self._settle(call, verdict)
                 elif move := self._make(call, verdict, calls):
                     return move
+            except gate.Elsewhere:
+                if not paused:
+                    moving = f"Its files are on the machine {self.run.machine}, so it goes on there."
+                    runs.log(self.run, Event.Kind.STATUS, moving)
+                    runs.requeue(self.run)
+                    return None
             except CALL_ERRORS as error:
                 if not paused:  # Otherwise an earlier call may yet mend it.
                     self._settle(call, failure(error))

@@ -20,6 +20,10 @@ class UpdateTodo(Tool):
     name = "update_todo"
     steps: list[Item] = Field(max_length=todos.MOST_STEPS)
 
+    @property
+    def uses_disk(self) -> bool:
+        return any(item.deliverable for item in self.steps)
+
     def apply(self, job: Job) -> str:
         todo = todos.TodoList.of(job.run)
         steps = [todo.put(item.text, item.status, item.deliverable) for item in self.steps]

@@ -12,7 +12,7 @@ from contextlib import suppress
 from functools import partial
 
 from django.conf import settings
-from django.db import DatabaseError, connections, transaction
+from django.db import DatabaseError, connection, connections, transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from assistant import runs
@@ -22,7 +22,7 @@ from assistant.agent.loop import Loop, P, T
 from assistant.agent.tool import catalogue
 from assistant.errors import Failed
 from assistant.models import Profile, Run
-from assistant.runtime import heartbeats, queue, wakeups
+from assistant.runtime import heartbeats, machines, queue, wakeups
 
 logger = logging.getLogger(__name__)
 
@@ -31,6 +31,7 @@ MOST_IN_FLIGHT = 200
 BATCH = 8
 # A run that has lost this many workers in a row may be what kills them.
 SUSPECT_CRASHES = 2
+CLAIM_LOCK = 0x636C6169  # Any number that every Nightdesk agrees on.
 
 
 def work(listener: wakeups.Listener) -> None:
@@ -41,10 +42,18 @@ def _ready() -> QuerySet[Run]:
     """Runs that share a context take turns. So do suspects, or one would get all the others given up too."""
     running = Run.objects.filter(status=Run.Status.RUNNING)
     busy = running.filter(conversation=OuterRef("conversation"))
-    ready = Run.objects.claimable().exclude(Exists(busy), shared_context=True)
+    ready = Run.objects.claimable().filter(machines.ours()).exclude(Exists(busy), shared_context=True)
     suspect = Q(crashes__gte=SUSPECT_CRASHES)
     first_suspect = ready.filter(suspect).exclude(Exists(running.filter(suspect))).order_by("pk")[:1]
     return ready.filter(~suspect | Q(pk__in=first_suspect.values("pk")))
+
+
+def _in_turn(candidates: QuerySet[Run]) -> QuerySet[Run]:
+    """Machines claim one after another, so each gets a batch of its own and sees which contexts are busy."""
+    if not settings.SHARED_DATABASE:
+        return candidates
+    connection.cursor().execute("SELECT pg_advisory_xact_lock(%s)", [CLAIM_LOCK])
+    return candidates.all()
 
 
 class Runner:
@@ -139,9 +148,9 @@ class Runner:
         leases = set(Run.objects.filter(owner=owner).values_list("pk", "claims")) if flying else set()
         claimed: list[tuple[Journal, Move]] = []
         taken = set()
-        if ready := list(_ready().select_related("conversation").order_by("pk")[:room]):
+        if ready := _ready().select_related("conversation").order_by("pk")[:room]:
             with transaction.atomic():
-                for run in ready:
+                for run in _in_turn(ready):
                     if not (run.shared_context and run.conversation_id in taken) and runs.claim(run, owner):
                         taken.add(run.conversation_id)
                         claimed.append(_begin(run))

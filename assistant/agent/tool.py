@@ -55,6 +55,11 @@ class Tool(BaseModel):
         """If so, the working directory is looked over afterwards, for the receipt."""
         return False
 
+    @property
+    def uses_disk(self) -> bool:
+        """If so, the call is made on the machine that has the working directory, and the run stays there."""
+        return False
+
     def secret_names(self) -> Sequence[str]:
         """Secrets that must exist first. The run pauses for each that is missing."""
         return ()

@@ -25,7 +25,7 @@ def after_backup() -> str:
         return ""
     return (
         f"It holds {wording.counted(count, 'encrypted secret')}, but not the key. "
-        f"Keep a copy of {settings.DATA_DIR / 'secrets.key'} somewhere else, or they cannot be restored."
+        f"Keep a copy of {vault.key_source()} somewhere else, or they cannot be restored."
     )
 
 
@@ -35,6 +35,6 @@ def trouble() -> tuple[str, str]:
         return "", ""
     return (
         f"The key to {wording.counted(len(names), 'secret')} is not here: {', '.join(names)}.",
-        f"Copy the secrets.key that they were stored with to {settings.DATA_DIR}. "
+        f"Copy the secrets.key that they were stored with to {settings.DATA_DIR}, or into NIGHTDESK_KEY. "
         "If it is lost, remove them all and enter them again.",
     )

@@ -20,7 +20,7 @@ from assistant import plugins
 from assistant.backups import archive, shelf, tables
 from assistant.errors import Failed
 from assistant.models import Heartbeat
-from assistant.runtime import heartbeats, lock, schema
+from assistant.runtime import heartbeats, lock, membership, schema
 
 # Rows here are nobody's work.
 AUTOMATIC_TABLES = ("assistant_heartbeat", "auth_permission", "django_content_type")
@@ -57,6 +57,7 @@ def restore(path: Path, *, replace: bool) -> Restored:
             # Django's own command, since these tables need no backup.
             call_command(migrate.Command(), verbosity=0, skip_checks=True)
             Heartbeat.objects.all().delete()  # Which ends every lease.
+            membership.after_restore()
             notes = [note for each in plugins.after_restore if (note := import_string(each)())]
     return Restored(backup.manifest, replaced, notes)
 

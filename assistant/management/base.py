@@ -18,7 +18,7 @@ from django.db.models import Model, QuerySet
 
 from assistant.errors import Failed, sentences
 from assistant.management import terminal
-from assistant.runtime import heartbeats, schema
+from assistant.runtime import heartbeats, membership, schema
 
 M = TypeVar("M", bound=Model)
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
@@ -87,6 +87,7 @@ class Command(BaseCommand):
     # A name, for the examples of subcommands that have none of their own.
     sample = "NAME"
     json = False
+    needs_common_key = True
     migrates = True
     # The subcommand that takes a whole command line after "--", which it finds in `after_dashes`.
     takes_command_line = ""
@@ -148,6 +149,8 @@ class Command(BaseCommand):
             self.json = options.pop("json")
             if self.migrates:
                 schema.migrate()
+                if self.needs_common_key:
+                    membership.require_common_key()
             options.pop("handler")(**options)
             self.stdout.flush()
         except ValidationError as error:

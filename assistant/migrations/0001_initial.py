@@ -83,6 +83,24 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Machine",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=63, unique=True)),
+                ("place", models.TextField()),
+                ("key_digest", models.CharField(blank=True, max_length=64)),
+                ("seen_at", models.DateTimeField(null=True)),
+            ],
+            options={
+                "ordering": ["name"],
+            },
+        ),
+        migrations.CreateModel(
             name="Outage",
             fields=[
                 (
@@ -142,6 +160,7 @@ class Migration(migrations.Migration):
                 ),
                 ("title", models.CharField(max_length=200)),
                 ("archived", models.BooleanField(default=False)),
+                ("machine", models.CharField(blank=True, editable=False, max_length=63)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "audience",
@@ -351,6 +370,7 @@ class Migration(migrations.Migration):
                 ("profile", models.CharField(blank=True, max_length=64)),
                 ("model", models.CharField(blank=True, max_length=200)),
                 ("workdir", models.TextField(blank=True)),
+                ("machine", models.CharField(blank=True, max_length=63)),
                 ("shared_context", models.BooleanField(default=False)),
                 ("max_steps", models.PositiveIntegerField(default=40)),
                 ("max_seconds", models.PositiveIntegerField(default=1800)),

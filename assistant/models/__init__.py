@@ -5,7 +5,7 @@ from assistant.models.deliveries import Delivery, Destination, Monitor, Outage, 
 from assistant.models.pauses import Pause
 from assistant.models.profiles import Profile, Secret
 from assistant.models.runs import Call, Event, Run, Step
-from assistant.models.site import Heartbeat, SignInLink
+from assistant.models.site import Heartbeat, Machine, SignInLink
 from assistant.models.telegram import Bot, BotUpdate
 from assistant.models.todos import Todo
 
@@ -19,6 +19,7 @@ __all__ = [
     "Event",
     "Grant",
     "Heartbeat",
+    "Machine",
     "MailServer",
     "McpServer",
     "Message",

@@ -2,6 +2,8 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from assistant.models.site import LONGEST_NAME
+
 
 class ConversationQuerySet(models.QuerySet["Conversation"]):
     def visible(self) -> "ConversationQuerySet":
@@ -24,6 +26,8 @@ class Conversation(models.Model):
     archived = models.BooleanField(default=False)
     # Of a scope: the visible conversations that get its notices and pauses. None means the main one.
     audience = models.ManyToManyField("self", symmetrical=False, related_name="scopes", blank=True)
+    # Where its private working directory is, once a run has used it.
+    machine = models.CharField(max_length=LONGEST_NAME, blank=True, editable=False)
     created_at = models.DateTimeField(default=timezone.now)
 
     objects = ConversationQuerySet.as_manager()

@@ -5,7 +5,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from assistant.models.conversations import Conversation
-from assistant.models.site import Heartbeat
+from assistant.models.site import LONGEST_NAME, Heartbeat
 
 DEFAULT_MAX_STEPS = 40
 DEFAULT_MAX_SECONDS = 30 * 60
@@ -77,6 +77,7 @@ class Run(models.Model):
     profile = models.CharField(max_length=64, blank=True)
     model = models.CharField(max_length=200, blank=True)
     workdir = models.TextField(blank=True)
+    machine = models.CharField(max_length=LONGEST_NAME, blank=True)  # blank while any machine will do
     shared_context = models.BooleanField(default=False)
     max_steps = models.PositiveIntegerField(default=DEFAULT_MAX_STEPS)
     max_seconds = models.PositiveIntegerField(default=DEFAULT_MAX_SECONDS)

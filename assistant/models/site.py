@@ -1,4 +1,26 @@
+from django.conf import settings
 from django.db import models
+
+LONGEST_NAME = 63
+
+
+def this_machine() -> str:
+    return settings.MACHINE
+
+
+class Machine(models.Model):
+    """A data folder whose `serve` has joined a PostgreSQL database."""
+
+    name = models.CharField(max_length=LONGEST_NAME, unique=True)
+    place = models.TextField()  # the computer's name and the folder
+    key_digest = models.CharField(max_length=64, blank=True)
+    seen_at = models.DateTimeField(null=True)  # by the database's clock; None if it serves only pages
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
 
 
 class Heartbeat(models.Model):

@@ -1,14 +1,21 @@
+from datetime import timedelta
 from typing import Any
 
+from django.conf import settings
 from django.db.models import QuerySet
+from django.utils import timezone
 from django_q.brokers.orm import ORM
 from django_q.models import OrmQ
 
-from assistant.runtime import heartbeats, wakeups
+from assistant.runtime import heartbeats, machines, wakeups
+
+# A message is dated by its sender's clock, which may be this far ahead without delaying it.
+SKEW = timedelta(seconds=2)
 
 
-def channel_of(cluster: str) -> str:
-    return f"queue-{cluster}"
+def channel_of(queue: str) -> str:
+    """A machine's own queue and the common one have the same reader."""
+    return f"queue-{queue.partition('@')[0]}"
 
 
 class WakingBroker(ORM):  # type: ignore[misc]
@@ -28,9 +35,18 @@ class WakingBroker(ORM):  # type: ignore[misc]
     def dequeue(self) -> Any:
         # A runner that is going claims runs by itself. Its messages stay, in case it is just leaving.
         busy = self.list_key == heartbeats.ASSISTANT_CLUSTER and wakeups.has_listener(wakeups.RUNNER)
-        if not busy and (messages := super().dequeue()):
+        if not busy and (messages := self._take()):
             return messages
         return None
+
+    def _take(self) -> list[tuple[int, str]]:
+        """The oldest message for this machine or for any."""
+        queues = {self.list_key, machines.queue_of(self.list_key, settings.MACHINE)}
+        while message := OrmQ.objects.filter(key__in=queues, lock__lt=timezone.now() + SKEW).first():
+            # Another machine may have come first.
+            if OrmQ.objects.filter(pk=message.pk, lock=message.lock).update(lock=self.timeout(message)):
+                return [(message.pk, message.payload)]
+        return []
 
     def set_stat(self, key: str, value: str, timeout: int) -> None:
         """A cluster's heartbeat says how it is."""

@@ -6,11 +6,12 @@ import time
 from datetime import timedelta
 
 import psutil
+from django.conf import settings
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 
 from assistant import plugins
-from assistant.models import Heartbeat
+from assistant.models import Heartbeat, Machine
 from assistant.runtime import wakeups
 
 BEAT_SECONDS = wakeups.SLOW_POLL
@@ -41,10 +42,16 @@ class Pulse:
             return False
         if self.row.role == CLOCK and abs(time.time() - self.last) > LEASE.total_seconds():
             plugins.clock_returned.send(Heartbeat)
-        self.row.host, self.row.seen_at = socket.gethostname(), Now()
+        self.row.host, self.row.seen_at = _host(), Now()
         self.row.save()
+        if self.row.role == CLOCK and settings.SHARED_DATABASE:
+            Machine.objects.update_or_create(name=settings.MACHINE, defaults={"seen_at": Now()})
         self.last = time.time()
         return True
+
+
+def _host() -> str:
+    return settings.MACHINE if settings.SHARED_DATABASE else socket.gethostname()
 
 
 def _born(process: psutil.Process) -> float:
@@ -53,7 +60,7 @@ def _born(process: psutil.Process) -> float:
 
 def process_of(heartbeat: Heartbeat) -> psutil.Process | None:
     """The heartbeat's process, if it is on this machine and still alive."""
-    if heartbeat.host != socket.gethostname():
+    if heartbeat.host != _host():
         return None
     try:
         process = psutil.Process(heartbeat.pid)
@@ -64,19 +71,19 @@ def process_of(heartbeat: Heartbeat) -> psutil.Process | None:
 
 
 def is_gone(heartbeat: Heartbeat) -> bool:
-    return heartbeat.host == socket.gethostname() and process_of(heartbeat) is None
+    return heartbeat.host == _host() and process_of(heartbeat) is None
 
 
-def _fresh() -> Q:
+def fresh() -> Q:
     # One dated in the future is as stale as an old one: the clock was set back since.
     return Q(seen_at__gt=Now() - LEASE, seen_at__lt=Now() + LEASE)
 
 
 def silent() -> QuerySet[Heartbeat]:
-    return Heartbeat.objects.exclude(_fresh())
+    return Heartbeat.objects.exclude(fresh())
 
 
 def missing() -> list[str]:
     """The essential parts that are not running, in words."""
-    alive = {beat.role for beat in Heartbeat.objects.filter(_fresh()) if not is_gone(beat)}
+    alive = {beat.role for beat in Heartbeat.objects.filter(fresh()) if not is_gone(beat)}
     return [name for role, name in ESSENTIAL.items() if role not in alive]

@@ -2,26 +2,32 @@
 
 from importlib import import_module
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 from django_q.models import OrmQ
 from django_q.tasks import async_task
 
-from assistant.runtime import wakeups
+from assistant.runtime import machines, wakeups
 from assistant.runtime.broker import channel_of
 from assistant.runtime.heartbeats import ASSISTANT_CLUSTER
 
 
 def runner_messages() -> QuerySet:
-    return OrmQ.objects.filter(key=ASSISTANT_CLUSTER)  # type: ignore[no-any-return]
+    """Those that this machine's runner answers."""
+    queues = {ASSISTANT_CLUSTER, machines.queue_of(ASSISTANT_CLUSTER, settings.MACHINE)}
+    return OrmQ.objects.filter(key__in=queues)  # type: ignore[no-any-return]
 
 
-def call_runner() -> None:
-    """Make sure that the runner looks for queued runs once this transaction commits."""
+def call_runner(machine: str = "") -> None:
+    """Make sure that a runner looks for queued runs once this transaction commits: that machine's, or any."""
+    queue = machines.queue_of(ASSISTANT_CLUSTER, machine)
     # One message serves any number of runs.
-    if not runner_messages().filter(lock__lte=timezone.now()).exists():
-        async_task("assistant.runtime.queue.run_assistant", cluster=ASSISTANT_CLUSTER)
+    if not OrmQ.objects.filter(key=queue, lock__lte=timezone.now()).exists():
+        async_task("assistant.runtime.queue.run_assistant", cluster=queue)
+    wakeups.tell_others(wakeups.RUNNER)
+    wakeups.tell_others(channel_of(queue))
     transaction.on_commit(_wake)
 
 

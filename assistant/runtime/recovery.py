@@ -8,7 +8,7 @@ from django.db import transaction
 
 from assistant import plugins, runs
 from assistant.models import Heartbeat, Run
-from assistant.runtime import heartbeats, queue, wakeups
+from assistant.runtime import heartbeats, machines, queue, wakeups
 
 # In a row, with no checkpoint between them.
 MAX_CRASHES = 5
@@ -22,11 +22,13 @@ def sweep(*, trust_silence: bool) -> None:
         dead.append(beat)
     if dead:
         Heartbeat.objects.filter(pk__in=[beat.pk for beat in dead]).delete()
-        wakeups.send(wakeups.PAGES)
+        wakeups.after_commit(wakeups.PAGES)
     for run in Run.objects.filter(status=Run.Status.RUNNING, owner=None).exclude(kind=Run.Kind.COMMAND):
         _recover(run)
-    if Run.objects.claimable().exists():
-        queue.call_runner()
+    for machine in (
+        Run.objects.claimable().filter(machines.ours()).values_list("machine", flat=True).distinct()
+    ):
+        queue.call_runner(machine)
     plugins.sweeping.send(Heartbeat)
 
 

@@ -1,7 +1,8 @@
-"""Hints between the processes of one data folder. They may be lost, so every listener also polls slowly.
+"""Hints between processes. They may be lost, so every listener also polls slowly.
 
 Each channel is a named pipe. Unlike a socket's, its path may be of any length, and opening it tells
-whether anyone is listening.
+whether anyone is listening. On PostgreSQL a hint about a change also goes out by NOTIFY, and the relay
+of each other machine writes it into the pipe there.
 """
 
 import os
@@ -11,13 +12,14 @@ from functools import partial
 from pathlib import Path
 
 from django.conf import settings
-from django.db import transaction
+from django.db import connection, transaction
 
 CLOCK = "clock"
 OUTBOX = "outbox"
 PAGES = "pages"
 RUNNER = "runner"
-SLOW_POLL = 5.0
+SLOW_POLL: float = settings.SLOW_POLL_SECONDS
+EVERY_MACHINE = "nightdesk"  # PostgreSQL's channel
 
 
 def path(channel: str) -> Path:
@@ -25,7 +27,7 @@ def path(channel: str) -> Path:
 
 
 def send(channel: str, hint: bytes = b".") -> bool:
-    """Wake the channel's listener. False if there is none."""
+    """Wake the channel's listener on this machine. False if there is none."""
     try:
         pipe = os.open(path(channel), os.O_WRONLY | os.O_NONBLOCK)
     except OSError:
@@ -41,7 +43,16 @@ def has_listener(channel: str) -> bool:
     return send(channel, b"")
 
 
+def tell_others(channel: str) -> None:
+    """Wake the other machines' listeners. PostgreSQL holds that back until the commit, and merges repeats."""
+    if settings.SHARED_DATABASE:
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_notify(%s, %s)", [EVERY_MACHINE, f"{settings.MACHINE} {channel}"])
+
+
 def after_commit(channel: str) -> None:
+    """Wake the channel's listeners on every machine."""
+    tell_others(channel)
     transaction.on_commit(partial(send, channel))
 
 

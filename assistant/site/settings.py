@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 import environ
 
-from assistant.site import home
+from assistant.site import home, sharing
 
 env = environ.Env()
 
@@ -15,10 +15,11 @@ PUBLIC_URL = env.str("NIGHTDESK_PUBLIC_URL", "").strip().rstrip("/").lower()
 ASSISTANT_IDLE_SECONDS = 60.0
 # Waits between tries when a provider has a passing fault and names no wait of its own.
 MODEL_RETRY_SECONDS = (1.0, 2.0, 4.0, 8.0)
+# Between heartbeats, and between looks for work whose wake-up was lost.
+SLOW_POLL_SECONDS = 5.0
 KEEP_DAYS = home.count("NIGHTDESK_KEEP_DAYS", 90)
 KEEP_BACKUPS = home.count("NIGHTDESK_KEEP_BACKUPS", 7)
 
-SECRET_KEY = home.create_once(DATA_DIR / "signing.key", secrets.token_urlsafe(50))
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 CSRF_TRUSTED_ORIGINS = []
 if PUBLIC_URL:
@@ -84,7 +85,17 @@ DATABASES: dict[str, dict[str, Any]] = {
     if env.str("DATABASE_URL", "")
     else {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "nightdesk.sqlite3"}
 }
-if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+SHARED_DATABASE = not DATABASES["default"]["ENGINE"].endswith("sqlite3")
+VAULT_KEY = sharing.key_from_environment()  # Without it, secrets.key in the data folder is the key.
+if SHARED_DATABASE:
+    MACHINE = sharing.machine_name(DATA_DIR)
+    SECRET_KEY = sharing.signing_key(DATA_DIR, VAULT_KEY)
+    given = DATABASES["default"].get("OPTIONS", {})
+    server_side = f"{sharing.SERVER_SIDE} {given.get('options', '')}"
+    DATABASES["default"]["OPTIONS"] = sharing.LINK | given | {"options": server_side}
+else:
+    MACHINE = sharing.LOCAL
+    SECRET_KEY = home.create_once(DATA_DIR / "signing.key", secrets.token_urlsafe(50))
     DATABASES["default"]["OPTIONS"] = {
         # A deferred transaction that later wants to write fails at once when another writer is there.
         "transaction_mode": "IMMEDIATE",

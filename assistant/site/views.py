@@ -54,7 +54,7 @@ def admin_sign_in(request: HttpRequest) -> HttpResponse:
 @require_POST
 def sign_out(request: HttpRequest) -> HttpResponse:
     auth.logout(request)
-    wakeups.send(wakeups.PAGES)  # Other tabs close their sockets.
+    wakeups.after_commit(wakeups.PAGES)  # Other tabs close their sockets.
     return redirect("sign-in")
 
 
@@ -71,7 +71,7 @@ def password(request: HttpRequest) -> HttpResponse:
         request.user = form.save()
         auth.update_session_auth_hash(request, request.user)
         request.session.pop(BY_LINK, None)
-        wakeups.send(wakeups.PAGES)
+        wakeups.after_commit(wakeups.PAGES)
         messages.success(request, "Your password is set.")
         return redirect("overview" if first else "settings")
     return render(request, "site/password.html", {"form": form, "first": first})

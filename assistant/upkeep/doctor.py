@@ -17,7 +17,7 @@ from assistant.backups import keys, shelf
 from assistant.chat.delivery import destinations
 from assistant.errors import Failed
 from assistant.models import Destination, Profile, Run
-from assistant.runtime import heartbeats
+from assistant.runtime import heartbeats, membership
 from assistant.upkeep.findings import FAILED, OK, WARNING, Finding
 
 START = "Start `nightdesk serve`. `nightdesk service` prints a unit that keeps it running."
@@ -61,7 +61,12 @@ def _workers() -> Finding:
         return Finding("workers", WARNING, "Not running.", START)
     if absent := [name for name in missing if name != heartbeats.ESSENTIAL[heartbeats.CLOCK]]:
         return Finding("workers", FAILED, f"Not running: {', '.join(absent)}.", RESTART)
-    waiting = OrmQ.objects.filter(key=heartbeats.GENERAL_CLUSTER, lock__lt=timezone.now() - STALLED)
+    if silent := [machine.name for machine in membership.silent()]:
+        mend = "Start `serve` there, or use `nightdesk machine retire`."
+        return Finding("workers", FAILED, f"Nothing is heard from {', '.join(silent)}.", mend)
+    waiting = OrmQ.objects.filter(
+        key__startswith=heartbeats.GENERAL_CLUSTER, lock__lt=timezone.now() - STALLED
+    )
     if count := waiting.count():
         detail = f"Running, but {wording.counted(count, 'job')} waited over {wording.duration(STALLED)}."
         return Finding("workers", FAILED, detail, RESTART)

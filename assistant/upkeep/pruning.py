@@ -31,7 +31,7 @@ def prune(days: int) -> dict[str, int]:
     for pruner in (_history, _traces, *map(import_string, plugins.pruners)):
         for name, count in pruner(cutoff):
             removed[name] += count
-    wakeups.send(wakeups.PAGES)
+    wakeups.after_commit(wakeups.PAGES)
     return dict(removed)
 
 

@@ -27,7 +27,7 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from assistant.models import Pause
-from assistant.runtime import heartbeats
+from assistant.runtime import heartbeats, membership
 from assistant.site import storage
 from assistant.web import news
 
@@ -76,6 +76,8 @@ def _on_every_page() -> Iterator[Piece]:
     missing = heartbeats.missing()
     if (problem := storage.trouble(stalled=bool(missing))) or missing:
         yield Piece("health", "components/health.html", {"missing": missing, "problem": problem})
+    if silent := list(membership.silent()):
+        yield Piece("silent-machines", "components/silent_machines.html", {"machines": silent})
 
 
 class Drawing:

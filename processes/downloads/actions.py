@@ -7,10 +7,11 @@ from typing import Any, TypeVar
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
+from django_q.tasks import async_task
 
 from assistant.errors import Failed
 from assistant.models import Call, Run
-from assistant.runtime import wakeups
+from assistant.runtime import heartbeats, machines, wakeups
 from processes.downloads import inputs, partial, queue, states, wording
 from processes.models import Download
 
@@ -26,6 +27,7 @@ def add(
     sha256: str = "",
     header: str = "",
     replace: bool = False,
+    machine: str = "",
     call: Call | None = None,
     background: bool = False,
 ) -> Download:
@@ -44,9 +46,11 @@ def add(
         sha256=read("sha256", inputs.checksum, sha256, ""),
         header=read("header", inputs.header, header, ""),
         replace=replace,
+        machine=machines.choose(call.step.run.machine if call else machine),
         background=background,
     )
-    download.folder, download.name = read("to", inputs.destination, to, ("", ""))
+    destination = inputs.destination if download.is_here else inputs.destination_elsewhere
+    download.folder, download.name = read("to", destination, to, ("", ""))
     if download.name and (obstacle := _obstacle(download)):
         errors["to"] = ValidationError(obstacle)
     if errors:
@@ -54,14 +58,17 @@ def add(
     if call:
         download.by_assistant, download.call, download.run = True, call, call.step.run
     download.save()
-    queue.call_worker()
+    queue.call_worker(download.machine)
     wakeups.after_commit(wakeups.PAGES)
     return download
 
 
 def _obstacle(download: Download) -> str:
-    if rival := Download.objects.open().filter(folder=download.folder, name=download.name).first():
+    neighbours = Download.objects.open().filter(machine=download.machine)
+    if rival := neighbours.filter(folder=download.folder, name=download.name).first():
         return f"Download {rival.pk} is already fetching {download.path}. Cancel it, or choose another name."
+    if not download.is_here:
+        return ""  # Its transfer looks too.
     if download.path.exists() and not download.path.is_file():
         return f"{download.path} is not an ordinary file. Choose another name."
     return partial.taken(download.path) if download.path.exists() and not download.replace else ""
@@ -91,21 +98,35 @@ def retry(download: Download) -> None:
 @transaction.atomic
 def _requeue(download: Download, sources: Iterable[str], verb: str) -> None:
     _move(download, sources, Status.QUEUED, verb, error="", failures=0, furthest=0, finished_at=None)
-    queue.call_worker()
+    queue.call_worker(download.machine)
 
 
 @transaction.atomic
 def cancel(download: Download) -> None:
     fields = {"error": "", "received": 0, "validator": "", "finished_at": timezone.now()}
     _move(download, Download.OPEN, Status.CANCELLED, "cancelled", **fields)
-    transaction.on_commit(lambda: partial.discard(download))
+    _discard_partial_file(download)
+
+
+def _discard_partial_file(download: Download) -> None:
+    if download.is_here:
+        transaction.on_commit(lambda: partial.discard(download))
+    else:
+        cluster = machines.queue_of(heartbeats.GENERAL_CLUSTER, download.machine)
+        async_task("processes.downloads.actions.discard_if_unwanted", download, cluster=cluster)
+
+
+def discard_if_unwanted(download: Download) -> None:
+    """The django-q2 task. The download may have been retried while the message waited."""
+    if not Download.objects.open().filter(pk=download.pk).exists():
+        partial.discard(download)
 
 
 def remove(download: Download) -> None:
     """Forget a download that has ended. A completed file stays."""
     if not Download.objects.filter(pk=download.pk).exclude(status__in=Download.OPEN).delete()[0]:
         raise Failed(f"Download {download.pk} has not ended. Cancel it first.")
-    partial.discard(download)
+    _discard_partial_file(download)
     wakeups.after_commit(wakeups.PAGES)
 
 
@@ -113,6 +134,8 @@ def verify(download: Download) -> str:
     """Read the file on disk again, and say what that proves. A fault is recorded, and raised."""
     if download.status != Status.COMPLETED:
         raise Failed(f"Download {download.pk} is {download.observed_status}, so there is no file to verify.")
+    if not download.is_here:
+        raise Failed(f"The file is on the machine {download.machine}. Verify it there.")
     known, digest, fault = download.digest, "", ""
     try:
         with download.path.open("rb") as file:

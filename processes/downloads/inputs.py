@@ -56,6 +56,16 @@ def destination(text: str) -> tuple[str, str]:
     return str(folder), name
 
 
+def destination_elsewhere(text: str) -> tuple[str, str]:
+    """The same for another machine, whose disk cannot be looked at. Only a final / means a folder."""
+    path = Path(text := text.strip())
+    if not path.is_absolute() or ".." in path.parts or not text.isprintable():
+        raise ValidationError("For another machine give a whole path with no ~ or .., such as /srv/data/.")
+    if len(path.name.encode()) > LONGEST_NAME:
+        raise ValidationError(f"A file's name is at most {LONGEST_NAME} bytes long.")
+    return (str(path), "") if text.endswith("/") else (str(path.parent), path.name)
+
+
 def checksum(text: str) -> str:
     """Takes the bare digits, `sha256:` before them, or a line from sha256sum, shasum or openssl."""
     text = text.strip()

@@ -10,26 +10,27 @@ from django.utils import timezone
 from django_q.models import OrmQ
 from django_q.tasks import async_task
 
-from assistant.runtime import heartbeats, wakeups
+from assistant.runtime import heartbeats, machines, wakeups
 from processes.models import Download
 
 CHANNEL = ROLE = "downloads"
 TASK = "processes.downloads.queue.work"
 
 
-def call_worker() -> None:
-    """Make sure that a worker looks at the downloads once this transaction commits."""
+def call_worker(machine: str) -> None:
+    """Make sure that a worker of that machine looks at its downloads once this transaction commits."""
+    queue = machines.queue_of(heartbeats.GENERAL_CLUSTER, machine)
     # One message serves any number of downloads.
-    waiting = OrmQ.objects.filter(key=heartbeats.GENERAL_CLUSTER, lock__lte=timezone.now())
+    waiting = OrmQ.objects.filter(key=queue, lock__lte=timezone.now())
     if not any(message.func() == TASK for message in waiting):
-        async_task(TASK, cluster=heartbeats.GENERAL_CLUSTER)
+        async_task(TASK, cluster=queue)
     wakeups.after_commit(CHANNEL)
 
 
 def on_sweep(**_: Any) -> None:
     """A redelivered message is acknowledged while its task still runs, so a kill can leave none behind."""
     if Download.objects.unclaimed().exists() and not wakeups.has_listener(CHANNEL):
-        call_worker()
+        call_worker(settings.MACHINE)
 
 
 def work() -> None:

@@ -27,6 +27,10 @@ class DownloadFile(Tool):
     def is_offered(cls, job: Job) -> bool:
         return "download" in job.grants
 
+    @property
+    def uses_disk(self) -> bool:
+        return True
+
     def receipt(self) -> tuple[str, str]:
         return Call.Deed.DOWNLOAD, f"{self.url} to {self.path}" + " (queued)" * bool(self.background)
 

@@ -80,7 +80,7 @@ class Worker:
             if states.claim(download, self.pulse.row):
                 self.flights[download.pk] = Flight(download)
         if self.flights:
-            wakeups.send(wakeups.PAGES)
+            wakeups.after_commit(wakeups.PAGES)
             return REPORT_SECONDS
         retry_at = waiting.aggregate(at=Min("retry_at"))["at"]
         return min((retry_at - now).total_seconds(), heartbeats.BEAT_SECONDS) if retry_at else None

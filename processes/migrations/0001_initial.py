@@ -6,6 +6,8 @@ import django.db.models.functions.text
 import django.utils.timezone
 from django.db import migrations, models
 
+import assistant.models.site
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -16,6 +18,60 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Launch",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("argv", models.JSONField()),
+                ("machine", models.CharField(default=assistant.models.site.this_machine, max_length=63)),
+                ("workdir", models.TextField()),
+                ("env", models.JSONField(blank=True, default=dict)),
+                ("secrets", models.JSONField(blank=True, default=list)),
+                ("environment_fields", models.JSONField(blank=True, default=dict)),
+                ("port", models.PositiveIntegerField(blank=True, null=True)),
+                ("output_cap", models.PositiveBigIntegerField(default=10000000)),
+                ("grace", models.FloatField(default=5.0)),
+                ("token", models.UUIDField(default=uuid.uuid4, editable=False)),
+                ("timeout", models.FloatField(blank=True, null=True)),
+                ("dies_with_parent", models.BooleanField(default=False)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("queued", "Queued"),
+                            ("running", "Running"),
+                            ("succeeded", "Succeeded"),
+                            ("failed", "Failed"),
+                            ("stopped", "Stopped"),
+                            ("lost", "Lost"),
+                        ],
+                        db_index=True,
+                        default="queued",
+                        max_length=12,
+                    ),
+                ),
+                ("stop_asked", models.BooleanField(default=False)),
+                ("taken", models.BooleanField(default=False)),
+                ("pid", models.PositiveIntegerField(blank=True, null=True)),
+                ("identity", models.CharField(blank=True, max_length=80)),
+                ("keeper_pid", models.PositiveIntegerField(blank=True, null=True)),
+                ("exit_code", models.IntegerField(blank=True, null=True)),
+                ("timed_out", models.BooleanField(default=False)),
+                ("forced", models.BooleanField(default=False)),
+                ("error", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("started_at", models.DateTimeField(blank=True, null=True)),
+                ("ended_at", models.DateTimeField(blank=True, null=True)),
+            ],
+            options={
+                "verbose_name_plural": "launches",
+            },
+        ),
+        migrations.CreateModel(
             name="Command",
             fields=[
                 (
@@ -25,6 +81,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("argv", models.JSONField()),
+                ("machine", models.CharField(default=assistant.models.site.this_machine, max_length=63)),
                 ("workdir", models.TextField()),
                 ("env", models.JSONField(blank=True, default=dict)),
                 ("secrets", models.JSONField(blank=True, default=list)),
@@ -116,6 +173,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("url", models.TextField(verbose_name="URL")),
+                ("machine", models.CharField(default=assistant.models.site.this_machine, max_length=63)),
                 ("folder", models.TextField()),
                 ("name", models.TextField(blank=True)),
                 ("sha256", models.CharField(blank=True, max_length=64, verbose_name="expected SHA-256")),
@@ -233,87 +291,55 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
-            name="Launch",
+            name="Excerpt",
             fields=[
                 (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("argv", models.JSONField()),
-                ("workdir", models.TextField()),
-                ("env", models.JSONField(blank=True, default=dict)),
-                ("secrets", models.JSONField(blank=True, default=list)),
-                ("environment_fields", models.JSONField(blank=True, default=dict)),
-                ("port", models.PositiveIntegerField(blank=True, null=True)),
-                ("output_cap", models.PositiveBigIntegerField(default=10000000)),
-                ("grace", models.FloatField(default=5.0)),
-                ("token", models.UUIDField(default=uuid.uuid4, editable=False)),
-                ("timeout", models.FloatField(blank=True, null=True)),
-                ("dies_with_parent", models.BooleanField(default=False)),
-                (
-                    "status",
-                    models.CharField(
-                        choices=[
-                            ("queued", "Queued"),
-                            ("running", "Running"),
-                            ("succeeded", "Succeeded"),
-                            ("failed", "Failed"),
-                            ("stopped", "Stopped"),
-                            ("lost", "Lost"),
-                        ],
-                        db_index=True,
-                        default="queued",
-                        max_length=12,
-                    ),
-                ),
-                ("stop_asked", models.BooleanField(default=False)),
-                ("host", models.CharField(blank=True, max_length=255)),
-                ("taken_in", models.TextField(blank=True)),
-                ("pid", models.PositiveIntegerField(blank=True, null=True)),
-                ("identity", models.CharField(blank=True, max_length=80)),
-                ("keeper_pid", models.PositiveIntegerField(blank=True, null=True)),
-                ("exit_code", models.IntegerField(blank=True, null=True)),
-                ("timed_out", models.BooleanField(default=False)),
-                ("forced", models.BooleanField(default=False)),
-                ("error", models.TextField(blank=True)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("started_at", models.DateTimeField(blank=True, null=True)),
-                ("ended_at", models.DateTimeField(blank=True, null=True)),
-                (
-                    "command",
-                    models.ForeignKey(
-                        blank=True,
-                        null=True,
+                    "launch",
+                    models.OneToOneField(
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="launches",
-                        to="processes.command",
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="processes.launch",
                     ),
                 ),
-                (
-                    "environment",
-                    models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        to="processes.environment",
-                    ),
-                ),
-                (
-                    "run",
-                    models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="launches",
-                        to="assistant.run",
-                    ),
-                ),
+                ("data", models.BinaryField()),
+                ("size", models.PositiveBigIntegerField()),
+                ("cut", models.PositiveBigIntegerField()),
+                ("written_at", models.DateTimeField()),
             ],
-            options={
-                "verbose_name_plural": "launches",
-            },
+        ),
+        migrations.AddField(
+            model_name="launch",
+            name="command",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="launches",
+                to="processes.command",
+            ),
+        ),
+        migrations.AddField(
+            model_name="launch",
+            name="environment",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                to="processes.environment",
+            ),
+        ),
+        migrations.AddField(
+            model_name="launch",
+            name="run",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="launches",
+                to="assistant.run",
+            ),
         ),
         migrations.AddField(
             model_name="command",

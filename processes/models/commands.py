@@ -74,7 +74,7 @@ class Command(CommandLine):
 
     @property
     def is_elsewhere(self) -> bool:
-        return bool(self.launch and self.launch.host and not self.launch.is_here)
+        return not self.is_here
 
     @property
     def variables(self) -> list[str]:

@@ -8,7 +8,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from assistant.models import Call, Heartbeat, Run
-from assistant.runtime import heartbeats
+from assistant.models.site import LONGEST_NAME, this_machine
+from assistant.runtime import heartbeats, machines
 
 
 def stamp_of(stat: os.stat_result) -> str:
@@ -20,8 +21,8 @@ class DownloadQuerySet(models.QuerySet["Download"]):
         return self.filter(status__in=Download.OPEN)
 
     def unclaimed(self) -> "DownloadQuerySet":
-        """Queued, or left running by a worker that died."""
-        return self.filter(status__in=Download.ACTIVE, owner=None)
+        """This machine's that are queued, or left running by a worker that died."""
+        return self.filter(machines.ours(), status__in=Download.ACTIVE, owner=None)
 
 
 class Download(models.Model):
@@ -40,6 +41,7 @@ class Download(models.Model):
 
     # What to fetch.
     url = models.TextField("URL")
+    machine = models.CharField(max_length=LONGEST_NAME, default=this_machine)
     folder = models.TextField()  # absolute, with no symbolic link in it
     name = models.TextField(blank=True)  # blank until the server names the file
     sha256 = models.CharField("expected SHA-256", max_length=64, blank=True)
@@ -86,6 +88,10 @@ class Download(models.Model):
         return Path(self.folder, self.name)
 
     @property
+    def is_here(self) -> bool:
+        return machines.is_here(self.machine)
+
+    @property
     def header_name(self) -> str:
         return self.header.partition(":")[0]
 
@@ -115,9 +121,11 @@ class Download(models.Model):
 
     @property
     def on_disk(self) -> str:
-        """A glance at a completed file: present, modified or missing."""
+        """A glance at a completed file: present, modified or missing, or on another machine."""
         if self.status != self.Status.COMPLETED:
             return ""
+        if not self.is_here:
+            return "on another machine"
         try:
             return "present" if stamp_of(self.path.stat()) == self.stamp else "modified"
         except OSError:

@@ -1,5 +1,4 @@
 import shlex
-import socket
 import uuid
 from datetime import datetime
 from pathlib import Path
@@ -11,6 +10,8 @@ from django.utils import timezone
 
 from assistant.errors import Failed
 from assistant.models import Run
+from assistant.models.site import LONGEST_NAME, this_machine
+from assistant.runtime import machines
 from processes import keeper
 from processes.models.environments import Environment
 
@@ -22,6 +23,7 @@ class CommandLine(models.Model):
     """What to execute, where, and with which variables."""
 
     argv = models.JSONField()
+    machine = models.CharField(max_length=LONGEST_NAME, default=this_machine)
     workdir = models.TextField()
     env = models.JSONField(default=dict, blank=True)
     secrets = models.JSONField(default=list, blank=True)  # names, never values
@@ -35,6 +37,10 @@ class CommandLine(models.Model):
 
     class Meta:
         abstract = True
+
+    @property
+    def is_here(self) -> bool:
+        return machines.is_here(self.machine)
 
     @property
     def line(self) -> str:
@@ -93,8 +99,7 @@ class Launch(CommandLine):
     dies_with_parent = models.BooleanField(default=False)
     status = models.CharField(max_length=12, choices=Status, default=Status.QUEUED, db_index=True)
     stop_asked = models.BooleanField(default=False)
-    host = models.CharField(max_length=255, blank=True)
-    taken_in = models.TextField(blank=True)  # its folder, as the one that took it named it
+    taken = models.BooleanField(default=False)  # A worker has come for it, so a keeper may have.
     pid = models.PositiveIntegerField(null=True, blank=True)
     identity = models.CharField(max_length=80, blank=True)  # see keeper.identity
     keeper_pid = models.PositiveIntegerField(null=True, blank=True)
@@ -130,11 +135,15 @@ class Launch(CommandLine):
     def log_path(self) -> Path:
         return self.folder / keeper.OUTPUT
 
-    @property
-    def is_here(self) -> bool:
-        """Whether this machine took it. The folder counts too, since a laptop's name can change."""
-        if self.host and self.folder.exists():
-            return True
-        # Another data folder on this machine may share the database. It watches its own launches.
-        is_anothers = bool(self.taken_in) and Path(self.taken_in).exists()
-        return self.host == socket.gethostname() and not is_anothers
+
+class Excerpt(models.Model):
+    """The end of a launch's output file, for the machines that cannot read the file."""
+
+    launch = models.OneToOneField(Launch, models.CASCADE, primary_key=True, related_name="+")
+    data = models.BinaryField()
+    size = models.PositiveBigIntegerField()  # of the file
+    cut = models.PositiveBigIntegerField()
+    written_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"Output of launch {self.pk}"

@@ -5,6 +5,7 @@ from django.core.exceptions import ValidationError
 
 from assistant.errors import Failed
 from assistant.models import Secret
+from assistant.web import machine_field
 from processes import background, definitions, environments
 from processes.models import Command, Environment
 
@@ -54,6 +55,8 @@ class CommandForm(forms.Form):
         }
         super().__init__(data, initial=initial)
         self.instance = command
+        machine_field.offer(self)
+        self.initial["machine"] = command.machine if command.pk else ""
         names = Secret.objects.named().order_by("name").values_list("name", flat=True)
         self.fields["secrets"].choices = [(name, name) for name in names]  # type: ignore[attr-defined]
         if command.has_own_sandbox:

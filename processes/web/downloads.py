@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.debug import sensitive_post_parameters
 
-from assistant.web import live
+from assistant.web import live, machine_field
 from assistant.web.actions import action
 from assistant.web.live import Piece
 from processes.downloads import actions, wording
@@ -92,6 +92,7 @@ def add(request: HttpRequest) -> HttpResponse:
     last = Download.objects.filter(by_assistant=False).order_by("pk").last()
     initial = {"to": f"{last.folder.rstrip('/')}/" if last else "~/Downloads/"}
     form = DownloadForm(request.POST if request.method == "POST" else None, initial=initial)
+    machine_field.offer(form)
     if form.is_valid():
         try:
             return redirect(actions.add(**form.cleaned_data))

@@ -165,6 +165,7 @@ class Migration(migrations.Migration):
                 ),
                 ("profile", models.CharField(blank=True, max_length=64)),
                 ("model", models.CharField(blank=True, max_length=200)),
+                ("machine", models.CharField(blank=True, max_length=63)),
                 ("workdir", models.CharField(blank=True, max_length=1000, verbose_name="working directory")),
                 ("shared_context", models.BooleanField(default=False)),
                 (

@@ -14,6 +14,7 @@ from assistant.agent import grants
 from assistant.chat import conversations
 from assistant.errors import Failed
 from assistant.models import Conversation, Destination, McpServer, Profile, Secret
+from assistant.web import machine_field
 from processes.models import Environment
 from scheduler import entries, spans, tasks
 from scheduler.models import Task
@@ -74,7 +75,7 @@ class TaskForm(forms.Form):
         required=False,
         widget=_hint("Optional"),
         help_text=(
-            "The whole path of a folder on this machine, all of which the task may read. "
+            "The whole path of a folder on its machine, all of which the task may read. "
             "With none, the assistant gets a private one and a command starts in your home."
         ),
     )
@@ -170,6 +171,7 @@ class TaskForm(forms.Form):
         self.when = When(data, first, now)
         self.profiles = list(Profile.objects.values_list("name", flat=True))
         self._offer(held)
+        machine_field.offer(self)
 
     def _offer(self, held: list[str]) -> None:
         fields: dict[str, Any] = self.fields

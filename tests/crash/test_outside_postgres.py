@@ -2,7 +2,7 @@
 
 import shutil
 
-from tests.crash.test_postgres import database_url  # noqa: F401
+from tests.crash.test_postgres import BEAT, database_url  # noqa: F401
 from tests.support.bot_server import TOKEN
 from tests.support.waiting import wait_for
 
@@ -12,9 +12,9 @@ OWNER = "from assistant.models import Bot; print(Bot.objects.get().owner.pid)"
 def test_one_machine_polls_and_the_other_takes_over(database_url, new_site, bot_api):  # noqa: F811
     sites = [new_site(DATABASE_URL=database_url) for _ in range(2)]
     code = sites[0].json("telegram", "connect", "--api-url", bot_api.url, stdin=TOKEN)["code"]
-    shutil.copytree(sites[0].home, sites[1].home, dirs_exist_ok=True)
+    shutil.copy(sites[0].home / "secrets.key", sites[1].home)
     for site in sites:
-        site.start()
+        site.start(SLOW_POLL_SECONDS=BEAT)
     bot_api.says(code)
     bot_api.shown("Paired.")
     pid = int(sites[0].python(OWNER))

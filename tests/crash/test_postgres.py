@@ -5,17 +5,16 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from assistant.runtime import wakeups
 from tests.support import postgres
 from tests.support.waiting import wait_for
 
+BEAT = 2
+
 
 @pytest.fixture
-def database_url():
-    if not postgres.programs():
-        pytest.skip("PostgreSQL is not installed, so two servers on one database are not tested.")
-    with postgres.server() as url:
-        yield url
+def database_url(migrated_postgres):
+    """An empty database."""
+    return postgres.new_database(migrated_postgres)
 
 
 def test_two_serves_on_one_database_run_a_slow_task_once(database_url, new_site, model):
@@ -24,12 +23,11 @@ def test_two_serves_on_one_database_run_a_slow_task_once(database_url, new_site,
         assert list(pool.map(lambda site: site.json("profile", "list"), (first, second))) == [[], []]
     server = ["--provider", "openai-compatible", "--model", "scripted", "--base-url", model.url]
     first.json("profile", "add", "shared", *server, "--key-stdin", stdin="sk-shared-key")
-    for name in ("signing.key", "secrets.key"):
-        shutil.copy(first.home / name, second.home / name)
-    first.start()
-    second.start()
+    shutil.copy(first.home / "secrets.key", second.home)
+    first.start(SLOW_POLL_SECONDS=BEAT)
+    second.start(SLOW_POLL_SECONDS=BEAT)
     # Long enough for every clock and worker to look at the run while it is in flight.
-    model.says("Slowly done.", delay=wakeups.SLOW_POLL + 1)
+    model.says("Slowly done.", delay=BEAT + 1)
 
     first.plan({"seconds": 1, "text": "Slow"})
 

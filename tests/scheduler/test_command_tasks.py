@@ -3,6 +3,7 @@ import signal
 
 import psutil
 import pytest
+from django.test import override_settings
 from django_q.models import OrmQ
 
 from assistant import runs, vault
@@ -99,10 +100,10 @@ def test_a_command_whose_exit_is_unknown_is_interrupted_and_not_repeated(desk, o
     assert [each.heading for each in desk.notices()] == ["Interrupted: Job"]
 
 
-def test_a_second_data_folder_on_the_same_database_leaves_the_command_alone(desk, once, settings, tmp_path):
+def test_a_second_data_folder_on_the_same_database_leaves_the_command_alone(desk, once, tmp_path):
     run, launch = running(once)
-    own, settings.DATA_DIR = settings.DATA_DIR, tmp_path
-    status, settings.DATA_DIR = launches.observe(launch).status, own
+    with override_settings(DATA_DIR=tmp_path, SHARED_DATABASE=True, MACHINE="other"):
+        status = launches.observe(launch).status
     desk.write("go", "")
     assert (status, keepers.finish(desk, run).status) == ("running", "succeeded")
 

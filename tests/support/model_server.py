@@ -55,9 +55,9 @@ class ModelServer(ThreadingHTTPServer):
     request_queue_size = 512
     models = ("scripted", "scripted-large")
 
-    def __init__(self, handler=None):
-        super().__init__(("127.0.0.1", 0), handler or Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+    def __init__(self, handler=None, host="127.0.0.1"):
+        super().__init__((host, 0), handler or Handler)
+        self.url = f"http://{host}:{self.server_port}/v1"
         self.script = deque()
         self.requests = []
         self.respond = lambda request: Reply("Done.")

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import psutil
 
+from tests.support import postgres
 from tests.support.outcome import Outcome
 from tests.support.waiting import wait_for
 
@@ -134,7 +135,9 @@ class Site:
         return self.json("login-link")["url"]
 
     def sql(self, statement, *parameters):
-        """Rows of the SQLite database. It is far quicker to poll than a command."""
+        """Rows of its database. It is far quicker to poll than a command."""
+        if url := self.env.get("DATABASE_URL"):
+            return postgres.sql(url, statement, *parameters)
         with closing(sqlite3.connect(self.home / "nightdesk.sqlite3", timeout=20)) as database, database:
             database.row_factory = sqlite3.Row
             return [dict(row) for row in database.execute(statement, parameters)]

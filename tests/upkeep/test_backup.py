@@ -42,9 +42,8 @@ def own_models():
     ours = [
         each for each in apps.get_models() if each._meta.app_label in ("assistant", "processes", "scheduler")
     ]
-    return [
-        each for each in ours if each.__name__ not in ("Heartbeat", "SignInLink") and not each._meta.proxy
-    ]
+    passing = ("Heartbeat", "Machine", "SignInLink")
+    return [each for each in ours if each.__name__ not in passing and not each._meta.proxy]
 
 
 def fill_every_table():
@@ -106,7 +105,7 @@ def backup(bare_desk, tmp_path):
 def test_every_table_goes_from_sqlite_to_postgresql_and_back(new_site, tmp_path):
     if not postgres.programs():
         pytest.skip("PostgreSQL is not installed, so moving a backup there is not tested.")
-    first, last = new_site(), new_site()
+    first, last = new_site(DATABASE_URL=""), new_site(DATABASE_URL="")
     before = inside(first, fill_every_table)
     first.sql("INSERT INTO auth_group (name) VALUES (?)", "nul\0here")
     first.json("backup", tmp_path / "up.zip")
@@ -209,7 +208,7 @@ def test_a_restore_replaces_no_data_unasked_and_nothing_under_a_serve(bare_desk,
 
 
 def test_a_restore_mends_a_ruined_database_and_says_that_the_key_is_missing(new_site, tmp_path):
-    site = new_site()
+    site = new_site(DATABASE_URL="")
     site.json("secret", "set", "TOKEN", stdin="very-secret")
     site.json("process", "start", "later", "--", "sleep", "60")
     site.json("backup", tmp_path / "backup.zip")

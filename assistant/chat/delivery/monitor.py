@@ -63,4 +63,4 @@ def call() -> None:
         row.update(error=str(error))
     else:
         row.update(error="", answered_at=timezone.now())
-    wakeups.send(wakeups.PAGES)
+    wakeups.after_commit(wakeups.PAGES)

@@ -80,4 +80,4 @@ def _failed(delivery: Delivery, error: str) -> None:
 
 def _record(delivery: Delivery, **fields: object) -> None:
     Delivery.objects.filter(pk=delivery.pk).update(**fields)
-    wakeups.send(wakeups.PAGES)
+    wakeups.after_commit(wakeups.PAGES)

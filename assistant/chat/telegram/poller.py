@@ -78,7 +78,7 @@ def _report(bot: Bot, problem: str) -> None:
     if bot.problem != problem:
         bot.problem = problem
         Bot.objects.filter(pk=bot.pk).update(problem=problem)
-        wakeups.send(wakeups.PAGES)
+        wakeups.after_commit(wakeups.PAGES)
 
 
 def prune() -> int:

@@ -10,7 +10,7 @@ from django.utils.module_loading import import_string
 from assistant import plugins
 from assistant.management import base
 from assistant.models import Profile
-from assistant.runtime import clusters, housekeeping, lock, queue
+from assistant.runtime import clusters, housekeeping, lock, membership, queue
 from assistant.runtime.supervisor import Supervisor
 from assistant.site import address, links
 
@@ -36,6 +36,9 @@ class Command(base.Command):
             if "web" in ROLES[role]:
                 sock = held.enter_context(address.listen(host, port))
                 targets["web"] = partial(_call, "assistant.site.server.run", sock)
+            membership.join(works="worker" in ROLES[role])
+            if settings.SHARED_DATABASE:
+                targets["relay"] = partial(_call, "assistant.runtime.relay.run")
             if "worker" in ROLES[role]:
                 housekeeping.plan()
                 if Profile.objects.exists():
@@ -52,6 +55,8 @@ class Command(base.Command):
             lines.append("It also listens on every other address of this machine.")
         if url and settings.PUBLIC_URL:
             lines.append(f"Its public address is {settings.PUBLIC_URL}")
+        if settings.SHARED_DATABASE:
+            lines.append(f"This is the machine {settings.MACHINE}.")
         if link:
             lines.append(f"Open this one-time link to set your password: {link}")
         lines.append(f"Its data is in {settings.DATA_DIR}. Press Ctrl-C to stop.")

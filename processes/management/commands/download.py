@@ -26,6 +26,7 @@ def describe(download: Download) -> dict[str, Any]:
         "bytes_per_second": download.speed if download.is_running else None,
         "seconds_left": int(left.total_seconds()) if left else None,
         "sha256": download.sha256 or download.digest,
+        "machine": download.machine,
         "on_disk": download.on_disk,
         "error": download.error,
         "run_id": download.run_id,
@@ -75,16 +76,17 @@ class Command(base.Command):
         add.add_argument("--sha256", default="", metavar="HEX", help="or a whole line from sha256sum")
         add.add_argument("--header", default="", help="such as 'Authorization: Bearer [secret:TOKEN]'")
         add.add_argument("--replace", action="store_true", help="replace a file that is already there")
+        add.add_argument("--machine", default="", metavar="NAME", help="of several; default: this one")
         add.add_argument("--wait", action="store_true", help="show its progress until it ends")
         self.subcommand(self.do_list)
         for name in ("show", "watch", "pause", "resume", "cancel", "retry", "verify", "remove"):
             self.subcommand(getattr(self, f"do_{name}")).add_argument("pk", type=base.positive, metavar="ID")
 
-    def do_add(self, url: str, to: str, sha256: str, header: str, replace: bool, wait: bool) -> None:
+    def do_add(self, url: str, to: str, wait: bool, **options: Any) -> None:
         """Queue a download."""
         if (to := to.strip()) and not to.startswith(("/", "~")):
             to = f"{Path.cwd()}/{to}"
-        download = actions.add(url, to, sha256=sha256, header=header, replace=replace)
+        download = actions.add(url, to, **options)
         if wait:
             self.do_watch(download.pk)
         else:

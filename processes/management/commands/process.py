@@ -10,7 +10,7 @@ from django.core.exceptions import ValidationError
 from assistant import vault
 from assistant.errors import Failed
 from assistant.management import base, terminal
-from assistant.runtime import heartbeats
+from assistant.runtime import heartbeats, machines
 from processes import background, definitions, facts, models, output, probes
 from processes.models.launches import GRACE_SECONDS, OUTPUT_CAP
 
@@ -33,6 +33,7 @@ def describe(command: models.Command) -> dict[str, Any]:
         "pid": command.pid,
         "port": command.port,
         "exit_code": launch.exit_code if launch else None,
+        "machine": command.machine,
         "workdir": command.workdir,
         "environment": command.environment_name,
         "secrets": command.secrets,
@@ -69,7 +70,8 @@ class Command(base.Command):
         add("--port", type=int, help="the port that it will listen on, which must be free")
         add("--health-url", default="", metavar="URL", help="an address, or a path on its port")
         add("--health-command", default="", metavar="LINE", help="exits with 0 while it is healthy")
-        add("--workdir", default=".", metavar="DIR", help="default: this folder")
+        add("--workdir", default="", metavar="DIR", help="default: this folder")
+        add("--machine", default="", metavar="NAME", help="of several; default: this one")
         add("--environment", default="", metavar="NAME", help="default: the host")
         add("--env", action="append", default=[], metavar="KEY=VALUE", help="repeatable")
         add("--secret", action="append", default=[], metavar="NAME", help="given as a variable; repeatable")
@@ -91,7 +93,8 @@ class Command(base.Command):
 
     def do_start(self, name: str, command: list[str], **options: Any) -> None:
         """Start a command with this terminal's PATH and folder, and wait for the launch."""
-        workdir = options.pop("workdir").strip()
+        is_here = machines.is_here(machines.choose(options["machine"]))
+        workdir = options.pop("workdir").strip() or ("." if is_here else "~")
         started = background.start(
             name,
             self.after_dashes or command,

@@ -14,6 +14,7 @@ from django.utils import timezone
 from assistant import wording
 from assistant.agent import context
 from assistant.management import base
+from assistant.runtime import machines
 from scheduler import crontab_import, entries, summary, tasks, transfer, travel
 from scheduler.management.commands.run import describe
 from scheduler.models import Task
@@ -52,6 +53,7 @@ def _add_settings(parser: ArgumentParser) -> None:
     flag("--profile", metavar="NAME", help="default: the default profile")
     flag("--model", metavar="M", help="default: the profile's")
     flag("--workdir", metavar="DIR", help="default: a private folder; for a command, the present one")
+    flag("--machine", metavar="NAME", help="of several; default: any, or this one if it needs a folder")
     flag("--environment", metavar="NAME", help="where a command runs; default: the host")
     flag("--env", action="append", metavar="KEY=VALUE", help="for a command; an edit replaces the list")
     flag("--expect-file", metavar="PATH", help="succeed only if this file is written during the run")
@@ -116,7 +118,8 @@ class Command(base.Command):
 
     def do_add(self, **entry: Any) -> None:
         """Add a task."""
-        if entry["command"] is not None:  # It should do what it would if it were typed here.
+        # It should do what it would if it were typed here, unless it runs somewhere else.
+        if entry["command"] is not None and machines.is_here(machines.choose(entry["machine"] or "")):
             entry["workdir"] = entry["workdir"] or "."
             if not entry["environment"] and "PATH" in os.environ:
                 entry["env"] = [f"PATH={os.environ['PATH']}", *(entry["env"] or ())]
