@@ -98,7 +98,7 @@ def _disk() -> Finding:
     detail += f" The database takes {filesizeformat(size)}." if size else ""
     if free >= max(LOW_BYTES, size):  # A restore needs room for a second database.
         return Finding("disk", OK, detail)
-    mend = "Free some space. `nightdesk prune --days 30` removes older history and command output."
+    mend = "Free some space. `nightdesk prune --days 30` removes older command output."
     return Finding("disk", FAILED if free < FULL_BYTES else WARNING, detail, mend)
 
 
