@@ -6,6 +6,8 @@ import pytest
 import time_machine
 from django.core.exceptions import ValidationError
 from django.utils import timezone
+from django_q.conf import Conf
+from django_q.models import OrmQ
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -24,6 +26,7 @@ from assistant.chat.delivery import (
 )
 from assistant.chat.telegram import api
 from assistant.models import Delivery, Destination, Run, Secret
+from assistant.runtime import heartbeats
 from tests.support.waiting import wait_for
 
 
@@ -105,6 +108,14 @@ def test_a_tasks_choice_replaces_the_default_destinations(desk, hook):
     assert "now apply to “Chosen”" in desk.cli("destination", "remove", "team").stdout
     task = desk.cli("task", "edit", chosen.conversation.task.pk, "--deliver", "phone", "--json").json
     assert desk.cli("task", "edit", task["id"], "--deliver", "", "--json").json["deliver"] == []
+
+
+def test_a_notice_from_the_assistants_worker_calls_the_general_workers_once(bare_desk, hook, monkeypatch):
+    monkeypatch.setattr(Conf, "CLUSTER_NAME", heartbeats.ASSISTANT_CLUSTER)
+    destination("hook", hook.url())
+    notices.post(bare_desk.main, "First", "")
+    notices.post(bare_desk.main, "Second", "")
+    assert [message.key for message in OrmQ.objects.all()] == [heartbeats.GENERAL_CLUSTER]
 
 
 def test_a_failing_webhook_leaves_the_run_succeeded_and_its_retry_calls_no_model(desk, model, hook, settings):

@@ -15,7 +15,7 @@ def call(task: str) -> None:
     """One waiting message is enough, however long the workers are away."""
     waiting = OrmQ.objects.filter(key=heartbeats.GENERAL_CLUSTER, lock__lte=timezone.now())
     if not any(message.func() == task for message in waiting):
-        async_task(task)
+        async_task(task, cluster=heartbeats.GENERAL_CLUSTER)
 
 
 def call_dispatcher() -> None:
