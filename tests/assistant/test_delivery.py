@@ -127,7 +127,9 @@ def test_a_failing_webhook_leaves_the_run_succeeded_and_its_retry_calls_no_model
     dispatcher.serve()
     delivery = run.deliveries.get()
     assert (run.status, delivery.status, delivery.attempts) == ("succeeded", "pending", 1)
-    assert "502" in delivery.error
+    (shown,) = desk.cli("run", "show", run.pk, "--json").json["deliveries"]
+    assert (shown["destination"], shown["status"], "502" in shown["error"]) == ("hook", "pending", True)
+    assert "pending to hook: Finished" in desk.cli("run", "show", run.pk).stdout
     dispatcher.serve()
     assert len(hook.requests) == 1
     with time_machine.travel(delivery.retry_at):

@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from assistant import receipts, runs, vault
 from assistant.chat import turns
 from assistant.management import base, terminal
+from assistant.management.commands.destination import describe_delivery
 from assistant.models import Run
 from processes import output
 from scheduler.models import Stage, Task
@@ -50,6 +51,10 @@ def _check(stage: Stage) -> dict[str, Any]:
     return {"kind": stage.role, "attempt": stage.attempt, "passed": stage.passed, "evidence": stage.evidence}
 
 
+def _delivery_line(row: dict[str, Any]) -> str:
+    return f"{row['status']} to {row['destination']}: {row['heading']}. {row['error']}".rstrip()
+
+
 class Command(base.Command):
     help = "Read, cancel and retry runs: each due time of a task, and each chat turn."
     example = "nightdesk run list --task 2 --limit 5"
@@ -77,6 +82,8 @@ class Command(base.Command):
         run = base.find(_runs(), pk)
         done = receipts.of(run)
         record = describe(run) | {"receipts": [asdict(receipt) for receipt in done]}
+        sent = [describe_delivery(each) for each in run.deliveries.select_related("destination")]
+        record["deliveries"] = sent if self.json else "\n".join(map(_delivery_line, sent))
         if not self.json:
             record |= {"verified": None, "checks": "\n".join(each["evidence"] for each in record["checks"])}
             record["receipts"] = "\n".join(f"{each.kind} {each.subject}: {each.status}" for each in done)
