@@ -31,7 +31,7 @@ class BotUpdate(models.Model):
 
     bot = models.ForeignKey(Bot, models.CASCADE, related_name="updates")
     number = models.BigIntegerField()
-    run = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="+")  # the chat turn that it began
+    run = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="+")  # that it began or answered
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

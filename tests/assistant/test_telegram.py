@@ -175,6 +175,20 @@ def test_other_text_is_a_chat_turn_and_only_its_reply_comes_back(desk, model, te
     assert not any("browser" in each["text"] for each in telegram.messages)
 
 
+def test_a_turn_from_the_browser_that_is_answered_here_sends_its_reply_once(desk, model, telegram):
+    model.calls("ask_user", question="Which title?", choices=["A"])
+    model.calls("ask_user", question="Which day?")
+    model.says("It is planned.")
+    run = desk.chat("Typed in the browser")
+    telegram.toast_for(card_for(telegram, run.pauses.get()), "A")
+    card = card_for(telegram, desk.finish(run).pauses.get(status="open"))
+    telegram.says("Monday", quoting=card)
+    telegram.closed(card)
+    desk.work()
+    telegram.shown("It is planned.")
+    assert run.deliveries.filter(pause=None).count() == 1
+
+
 def test_an_update_seen_twice_acts_once_and_a_lower_number_is_still_read(telegram):
     update = telegram.says("Hello")
     telegram.wait_until_read()

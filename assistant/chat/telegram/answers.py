@@ -7,7 +7,7 @@ from assistant.chat import replies, turns
 from assistant.chat.delivery import outbox
 from assistant.chat.telegram import bots, cards
 from assistant.errors import Failed
-from assistant.models import BotUpdate, Conversation, Delivery, Pause, Run
+from assistant.models import Bot, BotUpdate, Conversation, Delivery, Pause, Run
 from assistant.runtime import wakeups
 
 MOST_OFFERED = 8
@@ -19,6 +19,7 @@ def press(update: BotUpdate, data: str) -> str:
     card = update.bot.destination.deliveries.filter(key=key).first()
     if card and card.pause:
         _press_on_pause(card, card.pause, action)
+        _follow(update, card.pause.run)
         return cards.outcome_of(card.pause)
     if card and card.is_open and card.offer:
         return _take_offer(update, card, action)
@@ -87,6 +88,7 @@ def _settle(pause: Pause, text: str, update: BotUpdate) -> None:
         _approve(seen.first(), pause)
     else:
         pauses.deny(pause)
+    _follow(update, pause.run)
 
 
 def _offer(update: BotUpdate, text: str, candidates: list[Pause]) -> None:
@@ -118,13 +120,17 @@ def _take_offer(update: BotUpdate, card: Delivery, action: str) -> str:
 
 
 def _chat(update: BotUpdate, text: str) -> None:
-    update.run = turns.start(Conversation.objects.main(), text, update.bot.zone)
+    _follow(update, turns.start(Conversation.objects.main(), text, update.bot.zone))
+
+
+def _follow(update: BotUpdate, run: Run) -> None:
+    update.run = run
     update.save(update_fields=["run"])
 
 
 def on_run_ended(run: Run, **_: object) -> None:
-    """A reply goes to Telegram if its turn came from there. A failure is a notice, and goes anyway."""
+    """A reply goes to Telegram if its turn was begun or answered there. A failure goes as a notice."""
     wakeups.after_commit(wakeups.OUTBOX)  # It may have left cards to close.
     if run.kind == Run.Kind.CHAT and run.status == Run.Status.SUCCEEDED:
-        for update in BotUpdate.objects.filter(run=run, bot__chat_id__isnull=False):
-            outbox.add(update.bot.destination, text=run.result, run=run)
+        for bot in Bot.objects.filter(updates__run=run, chat_id__isnull=False).distinct():
+            outbox.add(bot.destination, text=run.result, run=run)
