@@ -1,14 +1,16 @@
 import time
 from datetime import timedelta
-from itertools import count
+from itertools import count, pairwise
 
 import pytest
 from django.utils import timezone
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from assistant import pauses, runs, vault
 from assistant.chat import notices
 from assistant.chat.delivery import letters
-from assistant.chat.telegram import bots, cards
+from assistant.chat.telegram import bots, cards, styles
 from assistant.models import Bot, Delivery, Message, Pause, Run, Secret
 from scheduler import snoozes
 from tests.support.bot_server import OWNER, TOKEN, refusal
@@ -241,8 +243,89 @@ def test_a_secret_is_never_asked_for_or_taken(desk, model, telegram):
 
 def test_long_text_is_cut_and_keeps_its_link(desk, telegram, settings):
     settings.PUBLIC_URL = "https://desk.example.org"
-    notices.post(desk.main, "Long", "😀" * 5000)
-    assert telegram.shown("Long")["text"].endswith(f"😀{letters.CUT}\n\nhttps://desk.example.org/")
+    notices.post(desk.main, "Long", f"`{'😀' * 5000}` **lost**")
+    message = telegram.shown("Long")
+    assert message["text"].endswith(f"😀{letters.CUT}\n\nhttps://desk.example.org/")
+    assert [set(part(message, each)) for each in message["entities"]] == [set("Long"), {"😀"}]
+
+
+REPORT = """# 😀 News
+**Two `new` _items_** in [the feed](https://example.org/a), <https://example.org/b> and <b>
+
+1. ~~One~~
+   - snake_case_name
+2. Two
+
+| Name | Size |
+|---|---|
+| a | 2 * 3 |
+
+```sh
+echo **x**
+```"""
+
+
+def test_a_results_markdown_becomes_entities(bare_desk):
+    message = cards.message(Delivery(heading="Digest *1*", text=REPORT))
+    assert message["text"] == (
+        "Digest *1*\n😀 News\n\nTwo new items in the feed (https://example.org/a), "
+        "https://example.org/b and <b>\n\n1. One\n  • snake_case_name\n2. Two"
+        "\n\nName | Size\na | 2 * 3\n\necho **x**"
+    )
+    styled = {}
+    for each in message["entities"]:
+        styled.setdefault(each["type"], []).append(part(message, each))
+    assert styled == {
+        "bold": ["Digest *1*", "😀 News", "Two ", "items", "Name", "Size"],
+        "code": ["new"],
+        "italic": ["items"],
+        "strikethrough": ["One"],
+        "pre": ["echo **x**"],
+    }
+
+
+def test_only_what_pages_show_as_markdown_is_rendered_and_never_into_a_secret(bare_desk):
+    vault.store("TOKEN", "hunter2-hunter2")
+    for card in (
+        Delivery(heading="H", text="rm *a*", tone="bad"),
+        Delivery(heading="H", text="rm *a*", run=Run(kind="reminder")),
+        Delivery(heading="H", text="rm *a*", pause=Pause(kind="approval")),
+        Delivery(heading="H", text="hunter2-**hunter2**"),
+        Delivery(heading="H", text="[all]: markup"),
+    ):
+        assert cards.message(card)["text"] == f"H\n{card.text}"
+
+
+MARKUP = [
+    "*",
+    "**",
+    "`",
+    "```\n",
+    "~~",
+    "# ",
+    "- ",
+    "1. ",
+    "> ",
+    "[",
+    "](u)",
+    "|",
+    "\n",
+    "\n\n",
+    " ",
+    "😀",
+    "x",
+]
+
+
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(MARKUP), max_size=40).map("".join))
+def test_any_markdown_keeps_its_words_and_gives_entities_that_telegram_allows(markdown):
+    text, entities = styles.render(markdown)
+    assert text.count("😀") == markdown.count("😀") or "```" in markdown  # A fence's first line is dropped.
+    assert all(part({"text": text}, each).strip() for each in entities)
+    for before, after in pairwise(entities):
+        nests = {before["type"], after["type"]}.isdisjoint({"code", "pre"})
+        assert before["offset"] + before["length"] <= after["offset"] or nests
 
 
 def test_retry_after_holds_the_whole_chat_and_uses_up_no_try(desk, telegram):

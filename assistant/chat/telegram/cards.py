@@ -1,5 +1,6 @@
 """How a delivery looks in Telegram. It is plain text with entities beside it, so nothing needs escaping."""
 
+from os.path import commonprefix
 from typing import Any
 
 from django.utils.text import Truncator
@@ -7,13 +8,16 @@ from django.utils.text import Truncator
 from assistant import plugins, vault
 from assistant.agent import grants
 from assistant.chat.delivery import letters, outbox
+from assistant.chat.telegram import styles
 from assistant.chat.telegram.api import LONGEST_TEXT, size
-from assistant.models import Delivery, Pause, Run
+from assistant.models import Delivery, Message, Pause, Run
 
 APPROVE, ALWAYS, DENY, CHAT = "approve", "always", "deny", "chat"
 # A phone shows about this much of a button's label.
 LABEL = 30
 MOST_CHOICES = 20
+# Telegram ignores further ones, and refuses a message with far too many.
+MOST_ENTITIES = 100
 TOO_LONG = "This is too long to show whole, so it can only be approved in Nightdesk."
 NO_SECRETS = "Do not send it here. Enter it in Nightdesk, under Settings or on its card."
 
@@ -25,11 +29,14 @@ def is_whole(card: Delivery) -> bool:
 def message(card: Delivery, outcome: str = "") -> dict[str, Any]:
     """The parameters that send a card or, given its outcome, close it."""
     whole = is_whole(card)
-    full, tail = _text(card), vault.redact(outcome) or _tail(card, whole=whole)
-    text = letters.fit(full, tail, LONGEST_TEXT, size)
-    entities = [_entity("bold", 0, vault.redact(card.heading))] if card.heading else []
-    if card.pause and (detail := _detail(card.pause)) and text.startswith(full):
-        entities.append(_entity("pre", size(_opening(card)) + 2, detail))
+    full, entities = _styled(card)
+    text = letters.fit(full, vault.redact(outcome) or _tail(card, whole=whole), LONGEST_TEXT, size)
+    kept = size(commonprefix([full, text]))  # noqa: RUF071 (These are no paths.)
+    entities = [
+        each | {"length": min(each["length"], kept - each["offset"])}
+        for each in entities[:MOST_ENTITIES]
+        if each["offset"] < kept
+    ]
     rows = _buttons(card, whole) if card.is_open and not outcome else []
     keyboard = [
         [{"text": label, "callback_data": f"{card.key.hex}:{action}"} for action, label in row]
@@ -57,6 +64,27 @@ def close_settled() -> None:
 def outcome_of(pause: Pause) -> str:
     word = Pause.Status(pause.status).label
     return f"{word}: {Truncator(pause.answer).chars(150)}" if pause.answer else f"{word}."
+
+
+def _is_markdown(card: Delivery) -> bool:
+    """As on the pages: a reply or a notice, but no reminder or error. A pause is judged as it was written."""
+    if card.pause or card.offer or card.tone == Message.Tone.BAD:
+        return False
+    return card.run.kind != Run.Kind.REMINDER if card.run else bool(card.heading)
+
+
+def _styled(card: Delivery) -> tuple[str, list[styles.Entity]]:
+    heading = vault.redact(card.heading)
+    entities = [_entity("bold", 0, heading)] if heading else []
+    if _is_markdown(card):
+        body, marks = styles.render(vault.redact(card.text))
+        # Markup may have been all there was, or all that kept a secret from being recognised.
+        if body.strip() and vault.redact(body) == body:
+            lead = heading and f"{heading}\n"
+            return lead + body, entities + [each | {"offset": each["offset"] + size(lead)} for each in marks]
+    if card.pause and (detail := _detail(card.pause)):
+        entities.append(_entity("pre", size(_opening(card)) + 2, detail))
+    return _text(card), entities
 
 
 def _entity(kind: str, offset: int, text: str) -> dict[str, Any]:
