@@ -1,5 +1,6 @@
 """HTTP for the Bot API and the heartbeat URL. Both have a secret in the URL, so no error may quote it."""
 
+from functools import cache
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
@@ -9,6 +10,8 @@ from django.core.validators import URLValidator
 from assistant.chat.delivery.letters import Refused
 
 if TYPE_CHECKING:
+    from ssl import SSLContext
+
     import httpx2
 
 TIMEOUT_SECONDS = 15.0
@@ -31,10 +34,18 @@ def clean_url(text: str, what: str, longest: int) -> str:
     return url
 
 
+@cache
+def _trust() -> "SSLContext":
+    """Loading the certificates takes longer than all the rest of a message to Telegram."""
+    import httpx2
+
+    return httpx2.create_ssl_context()
+
+
 def client() -> "httpx2.Client":
     import httpx2
 
-    return httpx2.Client(timeout=TIMEOUT_SECONDS, headers={"User-Agent": "Nightdesk"})
+    return httpx2.Client(verify=_trust(), timeout=TIMEOUT_SECONDS, headers={"User-Agent": "Nightdesk"})
 
 
 def request(through: "httpx2.Client", method: str, url: str, **options: Any) -> "httpx2.Response":
