@@ -1,6 +1,8 @@
 import subprocess
 import sys
+from contextlib import closing
 from datetime import UTC, datetime, time, timedelta
+from types import SimpleNamespace
 
 import pytest
 import time_machine
@@ -25,14 +27,32 @@ from assistant.chat.delivery import (
     sending,
 )
 from assistant.chat.telegram import api
-from assistant.models import Delivery, Destination, Run, Secret
+from assistant.models import Delivery, Destination, Heartbeat, Run, Secret
 from assistant.runtime import heartbeats
 from tests.support.waiting import wait_for
+from tests.support.webhook_server import WebhookServer
 
 
 def destination(name, url, **options):
     """Stored without Apprise's check, which takes half a second."""
     return destinations.store(name, "JSON", url, **options)
+
+
+@pytest.fixture(scope="module")
+def kept_open():
+    with WebhookServer() as server, closing(courier.Courier(server.url())) as sender:
+        yield server, SimpleNamespace(send=sender.send, close=lambda: None)
+
+
+@pytest.fixture
+def warm_hook(bare_desk, kept_open, monkeypatch):
+    """The webhook of a destination named “hook”. Tests share its Apprise process, which is slow to start."""
+    server, sender = kept_open
+    server.requests.clear()
+    server.script.clear()
+    destination("hook", server.url())
+    monkeypatch.setattr(sending, "sender_for", lambda _: sender)
+    return server
 
 
 def fire(desk, title, *flags):
@@ -59,9 +79,9 @@ def test_a_destination_is_added_tested_and_removed_and_its_url_never_shown(bare_
     assert not Secret.objects.exists()
 
 
-@pytest.mark.parametrize(
-    ("name", "url", "cause"),
-    [
+def test_bad_input_names_its_cause_and_stores_nothing(bare_desk, hook):
+    destination("taken", hook.url())
+    for name, url, cause in (
         ("a", "", "Give an Apprise URL"),
         ("a", "json://127.0.0.1/a\njson://127.0.0.1/b", "one URL"),
         ("a", "json://127.0.0.1/" + "x" * 4000, "up to 4,000"),
@@ -69,16 +89,10 @@ def test_a_destination_is_added_tested_and_removed_and_its_url_never_shown(bare_
         ("Telegram", "json://127.0.0.1/", "two-way bot"),
         ("TAKEN", "json://127.0.0.1/", "already"),
         ("json://127.0.0.1/hidden-token", "", "name is up to"),
-    ],
-    ids=range(7),
-)
-def test_bad_input_names_its_cause_and_stores_nothing(bare_desk, hook, name, url, cause):
-    destination("taken", hook.url())
-    outcome = bare_desk.cli("destination", "add", name, stdin=url)
-    assert outcome.code == 2
-    assert cause in outcome.stderr
-    assert "hidden-token" not in outcome.stderr
-    assert Secret.objects.count() == 1
+    ):
+        outcome = bare_desk.cli("destination", "add", name, stdin=url)
+        assert cause in outcome.stderr
+        assert (outcome.code, "hidden-token" in outcome.stderr, Secret.objects.count()) == (2, False, 1)
 
 
 def test_no_run_can_ask_for_a_url_and_redaction_covers_it(desk, model, hook):
@@ -118,10 +132,11 @@ def test_a_notice_from_the_assistants_worker_calls_the_general_workers_once(bare
     assert [message.key for message in OrmQ.objects.all()] == [heartbeats.GENERAL_CLUSTER]
 
 
-def test_a_failing_webhook_leaves_the_run_succeeded_and_its_retry_calls_no_model(desk, model, hook, settings):
+def test_a_failing_webhook_leaves_the_run_succeeded_and_its_retry_calls_no_model(
+    desk, model, warm_hook, settings
+):
     settings.PUBLIC_URL = "https://desk.example.org"
-    destination("hook", hook.url())
-    hook.script.append(502)
+    warm_hook.script.append(502)
     model.says("Three <b>new</b> items.")
     run = fire(desk, "Digest", "--assistant", "Sum up.")
     dispatcher.serve()
@@ -131,26 +146,27 @@ def test_a_failing_webhook_leaves_the_run_succeeded_and_its_retry_calls_no_model
     assert (shown["destination"], shown["status"], "502" in shown["error"]) == ("hook", "pending", True)
     assert "pending to hook: Finished" in desk.cli("run", "show", run.pk).stdout
     dispatcher.serve()
-    assert len(hook.requests) == 1
+    assert len(warm_hook.requests) == 1
     with time_machine.travel(delivery.retry_at):
         dispatcher.serve()
-    assert hook.titles == [desk.notices()[0].heading] * 2
+    assert warm_hook.titles == [desk.notices()[0].heading] * 2
     assert (
-        hook.requests[1]["message"] == f"Three <b>new</b> items.\n\nhttps://desk.example.org/runs/{run.pk}/"
+        warm_hook.requests[1]["message"]
+        == f"Three <b>new</b> items.\n\nhttps://desk.example.org/runs/{run.pk}/"
     )
     assert (desk.cli("destination", "log", "--json").json[0]["status"], len(model.requests)) == ("sent", 1)
 
 
-def test_after_the_last_try_a_delivery_is_failed_until_the_user_retries_it(bare_desk, hook, monkeypatch):
+def test_after_the_last_try_a_delivery_is_failed_until_the_user_retries_it(bare_desk, warm_hook, monkeypatch):
     monkeypatch.setattr(sending, "WAITS", (0, 0))
-    destination("hook", hook.url())
-    hook.script += [500] * 3
+    warm_hook.script += [500] * 3
     notices.post(bare_desk.main, "News", "")
     dispatcher.serve()
     assert Delivery.objects.troubled().get().status == "failed"
     assert bare_desk.cli("destination", "retry", "hook").code == 0
     dispatcher.serve()
-    assert (Delivery.objects.get().status, len(hook.requests)) == ("sent", 4)
+    assert (Delivery.objects.get().status, len(warm_hook.requests)) == ("sent", 4)
+    assert not Heartbeat.objects.exists()  # The dispatcher has left.
 
 
 def test_a_destination_that_hangs_holds_up_no_other_and_is_ended(bare_desk, hook, smtp, monkeypatch):
@@ -202,8 +218,7 @@ def test_a_result_mentions_nobody_in_discord():
     assert service.ping_payload("")["allowed_mentions"] == {"parse": [], "users": [], "roles": []}
 
 
-def test_quiet_hours_hold_results_but_not_reminders_or_pauses(desk, model, hook):
-    destination("hook", hook.url())
+def test_quiet_hours_hold_results_but_not_reminders_or_pauses(desk, model, warm_hook):
     assert desk.cli("destination", "quiet", "10PM", "to", "7am", "--tz", "asia/tokyo").code == 0
     with time_machine.travel(datetime(2027, 3, 1, 18, tzinfo=UTC)):  # 03:00 there
         fire(desk, "Digest", "--assistant", "Sum up.")
@@ -211,8 +226,8 @@ def test_quiet_hours_hold_results_but_not_reminders_or_pauses(desk, model, hook)
         model.calls("ask_user", question="Which?", choices=["Red", "Blue"])
         fire(desk, "Paint", "--assistant", "Ask.")
         dispatcher.serve()
-    assert hook.titles == ["Reminder: Pills", "Question: Paint"]
-    assert hook.requests[1]["message"] == "Which?\n- Red\n- Blue\n\nAnswer in Nightdesk."
+    assert warm_hook.titles == ["Reminder: Pills", "Question: Paint"]
+    assert warm_hook.requests[1]["message"] == "Which?\n- Red\n- Blue\n\nAnswer in Nightdesk."
     with time_machine.travel(datetime(2027, 3, 1, 21, 59, tzinfo=UTC)):
         assert not outbox.due()
     with time_machine.travel(datetime(2027, 3, 1, 22, tzinfo=UTC)):

@@ -2,7 +2,6 @@
 
 from datetime import timedelta
 
-import pytest
 import time_machine
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -67,13 +66,11 @@ def test_the_heartbeat_url_is_called_each_minute_and_only_while_all_is_well(bare
     assert not Monitor.objects.exists()
 
 
-@pytest.mark.parametrize(
-    "url", ["", "127.0.0.1/ping", "ftp://127.0.0.1/", "http://", "http://a b/", "http://[x"]
-)
-def test_a_bad_heartbeat_url_keeps_the_old_one(bare_desk, hook, url):
+def test_a_bad_heartbeat_url_keeps_the_old_one(bare_desk, hook):
     old = monitor.save(hook.url(scheme="http"))
-    assert bare_desk.cli("heartbeat", "set", stdin=url).code == 2
-    assert Monitor.objects.get() == old
+    for url in ("", "127.0.0.1/ping", "ftp://127.0.0.1/", "http://", "http://a b/", "http://[x"):
+        assert bare_desk.cli("heartbeat", "set", stdin=url).code == 2, url
+        assert Monitor.objects.get() == old
 
 
 def went_down(ago, *tasks):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from assistant.chat.delivery import dispatcher, queue
+from assistant.chat.delivery import destinations, dispatcher, queue
 from assistant.chat.telegram import poller
 from assistant.models import Destination
 from assistant.runtime import wakeups
@@ -32,7 +32,8 @@ def unpaired(desk, bot_api, monkeypatch):
     bot_api.code = connected.json["code"]
     thread = queue.in_thread("outbox", dispatcher.serve)
     yield bot_api
-    Destination.objects.all().delete()
+    for each in Destination.objects.all():
+        destinations.remove(each)  # In one transaction, as the dispatcher may be closing a card.
     bot_api.hang_up()
     wait_for(lambda: not (wakeups.send(wakeups.OUTBOX) or thread.is_alive()))
 
