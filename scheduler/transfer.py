@@ -73,5 +73,6 @@ def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
 def _create_conversations(entry: entries.Entry) -> None:
     """A new data folder has only the main conversation."""
     for title in entries.read(entry).get("conversation", ()):
-        if not (title.isdecimal() or conversations.listed().filter(title__iexact=title).exists()):
+        # A number may be an id, or a title such as "2030".
+        if not any(title.lower() in (str(each.pk), each.title.lower()) for each in conversations.listed()):
             conversations.create(title)

@@ -27,12 +27,12 @@ def listing(desk):
 
 def test_an_export_makes_the_same_tasks_again_and_holds_no_secret(desk, wall, add, load):
     vault.store("TOKEN", "hunter2hunter2")
-    side = conversations.create("Side")
+    side = conversations.create("2030")
     add(
         "every other Monday at 10am, 5 times",
         tz="Asia/Tokyo",
         remind="Zoë’s “day”\n\n- a",
-        conversation="Side",
+        conversation="2030",
     )
     add("every 90 minutes", allow=["write", "secret:TOKEN"], workdir=str(desk.workdir), shared_context=True)
     add(
