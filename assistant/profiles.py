@@ -6,8 +6,9 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from assistant import plugins, vault
+from assistant.chat import notices
 from assistant.errors import Failed
-from assistant.models import Profile, Secret
+from assistant.models import Conversation, Profile, Secret
 from assistant.runtime import queue
 
 # Well-known OpenAI-compatible servers: label and usual address.
@@ -73,6 +74,9 @@ def remove(profile: Profile) -> None:
     profile.delete()
     if profile.is_default and (heir := Profile.objects.first()):
         make_default(heir)
+        # Their requests now go to another server, perhaps off this machine.
+        text = f"“{profile.name}” was removed, so chats and tasks that name no profile now use {heir.url}."
+        notices.post(Conversation.objects.main(), f"“{heir.name}” is now the default profile", text)
     plugins.setup_changed.send(Profile)
 
 

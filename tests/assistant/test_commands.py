@@ -86,6 +86,7 @@ def test_the_first_profile_is_the_default_until_another_is_chosen(bare_desk):
     assert bare_desk.cli("profile", "remove", "").code == 2
     bare_desk.cli("profile", "remove", "two")
     assert defaults() == {"one": True}
+    assert [notice.heading for notice in bare_desk.notices()] == ["“one” is now the default profile"]
 
 
 def test_an_edited_profile_is_checked_with_its_new_key_which_is_never_shown(desk, model):
