@@ -39,6 +39,13 @@ class Database(Protocol):
     def __call__(self, work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Awaitable[T]: ...
 
 
+def _within_limit(response: ModelResponse) -> ModelResponse:
+    pieces = [response.text, response.thinking, *(str(call.args) for call in response.tool_calls)]
+    if sum(len(piece or "") for piece in pieces) > LONGEST_REPLY:
+        raise Failed(f"The model's reply passed {LONGEST_REPLY:,} characters without ending.")
+    return response
+
+
 class Loop:
     def __init__(self, journal: Journal, db: Database) -> None:
         self.journal, self.db = journal, db
@@ -109,16 +116,13 @@ class Loop:
                     showing.cancel()
             except ExceptionGroup as errors:
                 raise errors.exceptions[0] from None
-            return stream.get()
+            return _within_limit(stream.get())
 
     async def _show(self, stream: StreamedResponse) -> None:
         shown = ""
         while True:
             await asyncio.sleep(DRAFT_SECONDS[Run.Kind(self.journal.run.kind)])
-            response = stream.get()
-            pieces = [response.text, response.thinking, *(str(call.args) for call in response.tool_calls)]
-            if sum(len(piece or "") for piece in pieces) > LONGEST_REPLY:
-                raise Failed(f"The model's reply passed {LONGEST_REPLY:,} characters without ending.")
+            response = _within_limit(stream.get())
             if (text := response.text or "") != shown:
                 await self.db(self.journal.draft, shown := text)
 
