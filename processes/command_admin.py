@@ -48,7 +48,7 @@ class CommandAdmin(ReadOnly, admin.ModelAdmin):
 class LaunchAdmin(ReadOnly, admin.ModelAdmin):
     list_display = ["id", "line", "status", "command", "run", "pid", "started_at", "error"]
     list_display_links = ["id", "line"]
-    list_filter = ["status", "timed_out", "host"]
+    list_filter = ["status", "timed_out", "machine"]
     search_fields = ["argv", "error", "command__name"]
     readonly_fields = ["log_path", "last_output"]
 
