@@ -1,5 +1,3 @@
-import shutil
-
 import pytest
 
 from tests.machines import KEY
@@ -50,7 +48,6 @@ def test_a_retired_machines_work_ends_or_goes_to_its_successor(machine):
     attic.json("process", "start", "nap", "--", "sleep", "600")
     assert "Stop it first" in refusal(cellar, "machine", "retire", "attic")
     attic.close()
-    shutil.rmtree(attic.home)
     cellar.sql("UPDATE assistant_machine SET seen_at = seen_at - interval '1 hour'")
     cellar.start("--role", "worker")
     waiting = cellar.json("task", "run", task["id"])

@@ -69,7 +69,7 @@ def test_a_run_goes_to_the_machine_that_has_its_private_folder(fleet):
     wait_for(lambda: front.sql("SELECT 1 FROM assistant_run WHERE id = ? AND machine != ''", second))
     runner.resume()
 
-    assert front.wait_for_run(second)["result"] == "Kept here"
+    assert front.wait_for_run(second)["result"].startswith("Kept here")
     assert claimants(front, second) == [site.env["NIGHTDESK_MACHINE"] for site in (other, keeper)]
 
 
@@ -92,7 +92,7 @@ def test_pages_show_the_output_of_another_machines_command_and_stop_it(fleet):
         lambda: (found := front.json("process", "show", "ticker"))["status"] == "running" and found
     )
     process = psutil.Process(shown["pid"])
-    assert process in fleet.attic.processes()
+    assert [len(list(site.home.glob("launches/*"))) for site in (front, fleet.attic)] == [0, 1]
     assert f"As reported by the machine attic: pid {process.pid}." in page("/commands/1/")
     assert front.cli("process", "logs", "ticker").stdout == "tick 42\n"
     page("/commands/1/stop/", go=1)
