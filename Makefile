@@ -7,7 +7,10 @@ INSTALL := $(BIN)/python -m pip install $(PINNED)
 # pip compiles what it installs, but not a checkout. Where Python may not, every command would do it anew.
 COMPILE := $(BIN)/python -m compileall -q assistant processes scheduler
 
-.PHONY: run test lint bench wheel
+ON_BOTH := assistant/test_state_machine.py assistant/test_pauses.py assistant/test_pages.py \
+  scheduler/test_clock.py scheduler/test_pages_lists.py scheduler/test_costs.py upkeep/test_prune.py
+
+.PHONY: run test test-postgres lint bench wheel
 
 run: .venv/has-runtime
 	@exec $(BIN)/python manage.py serve $(ARGS)
@@ -15,6 +18,10 @@ run: .venv/has-runtime
 # make test DATABASE=postgres runs the same tests on a throwaway PostgreSQL server.
 test: .venv/has-dev
 	$(BIN)/python -m $(if $(DATABASE:sqlite=),tests.support.$(DATABASE),pytest) -n 2 $(ARGS)
+
+# The part that CI repeats on PostgreSQL: where locks, transactions and SQL differ between the two.
+test-postgres:
+	$(MAKE) test DATABASE=postgres ARGS="$(addprefix tests/,$(ON_BOTH))"
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .

@@ -4,11 +4,13 @@ import os
 from contextlib import suppress
 
 import psutil
+from django.conf import settings
 from django.db import transaction
 
 from assistant import plugins, runs
-from assistant.models import Heartbeat, Run
-from assistant.runtime import heartbeats, machines, queue, wakeups
+from assistant.chat import notices
+from assistant.models import Conversation, Heartbeat, Message, Run
+from assistant.runtime import heartbeats, machines, membership, queue, wakeups
 
 # In a row, with no checkpoint between them.
 MAX_CRASHES = 5
@@ -20,6 +22,8 @@ def sweep(*, trust_silence: bool) -> None:
     for beat in heartbeats.silent() if trust_silence else ():
         _end_stalled(beat)
         dead.append(beat)
+        if beat.role == heartbeats.CLOCK and settings.SHARED_DATABASE and beat.host != settings.MACHINE:
+            _announce_silence(beat)
     if dead:
         Heartbeat.objects.filter(pk__in=[beat.pk for beat in dead]).delete()
         wakeups.after_commit(wakeups.PAGES)
@@ -30,6 +34,15 @@ def sweep(*, trust_silence: bool) -> None:
     ):
         queue.call_runner(machine)
     plugins.sweeping.send(Heartbeat)
+
+
+@transaction.atomic
+def _announce_silence(clock: Heartbeat) -> None:
+    # Another machine's sweep may have come first, or that machine may have a new clock already.
+    if Heartbeat.objects.filter(pk=clock.pk).delete()[0] and membership.silent().filter(name=clock.host):
+        text = "Its portable runs go on elsewhere. Work that needs its disk waits until it returns."
+        heading = f"The machine {clock.host} is silent"
+        notices.post(Conversation.objects.main(), heading, text, tone=Message.Tone.BAD)
 
 
 def _end_stalled(beat: Heartbeat) -> None:

@@ -19,7 +19,7 @@ def test_commands_that_start_together_on_an_empty_folder_all_work(new_site, tmp_
 
 
 def test_a_damaged_database_is_a_sentence(new_site):
-    site = new_site()
+    site = new_site(DATABASE_URL="")
     (site.home / "nightdesk.sqlite3").write_text("not a database" * 100)
     outcome = site.cli("chat", "list")
     assert (outcome.code, outcome.stderr) == (1, "The database cannot be used: file is not a database\n")

@@ -35,7 +35,7 @@ def small_disk(tmp_path):
 def test_a_full_disk_is_named_and_loses_no_work(small_disk, new_site, migrated_home, model, tmp_path):
     disk, enter = small_disk
     copytree(migrated_home, disk / "home")
-    site = new_site(tmp_path / "home")
+    site = new_site(tmp_path / "home", DATABASE_URL="")
     site.prefix = enter
     visitor = Visitor(site.use(model).start())
     hold = model.hangs("Half ", "and whole.")
@@ -66,7 +66,7 @@ def test_a_full_disk_is_named_and_loses_no_work(small_disk, new_site, migrated_h
 
 
 def test_a_locked_database_is_named_and_loses_no_work(new_site, model):
-    site = new_site().use(model).start(TRAP="tests.crash.traps.hurry")
+    site = new_site(DATABASE_URL="").use(model).start(TRAP="tests.crash.traps.hurry")
     visitor = Visitor(site)
     hold = model.hangs("Half ", "and whole.")
     run = site.send("Hello")

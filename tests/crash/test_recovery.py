@@ -75,7 +75,7 @@ def test_a_lease_dated_tomorrow_is_stale(working_site, model):
     wait_for(lambda: model.requests)
     site.kill()
     # On another host, so that only the date can show that its owner is dead.
-    site.sql("UPDATE assistant_heartbeat SET host = 'elsewhere', seen_at = datetime('now', '+1 day')")
+    site.sql("UPDATE assistant_heartbeat SET host = 'elsewhere', seen_at = '2999-01-01 00:00:00'")
 
     site.start()
 
@@ -118,5 +118,5 @@ def test_a_command_whose_launch_failed_in_its_worker_is_launched_again(new_site)
     site = new_site().start(TRAP="tests.crash.traps.fail_the_first_launch")
     site.plan({"seconds": 0, "action": "command", "text": "echo launched"})
     wait_for(lambda: "database is locked" in site.output)
-    site.sql("UPDATE processes_launch SET created_at = datetime('now', '-1 minute')")
+    site.sql("UPDATE processes_launch SET created_at = '2020-01-01 00:00:00'")
     assert site.wait_for_run(1)["result"] == "launched"

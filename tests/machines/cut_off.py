@@ -85,6 +85,7 @@ def play(folder, url, model, beat):
     moved = time.monotonic() - cut_at
     wait_for(lambda: row(portable)["draft"] == "From the")
     wait_for(lambda: statuses() == {lost: "silent", other: "working"})
+    wait_for(lambda: hub.sql("SELECT 1 FROM assistant_message WHERE heading LIKE ?", f"%{lost} is silent"))
     assert (row(tied)["status"], row(tied)["held_for"]) == ("queued", f"the machine {lost}")
 
     stale.set()
