@@ -110,9 +110,7 @@ def _too_late(task: Task, lateness: timedelta) -> str:
 
 def review_held(now: datetime, *, just_woke: bool = False) -> bool:
     """Release the runs whose condition is now met. True if some still wait."""
-    held = Run.objects.filter(status=Run.Status.QUEUED).exclude(
-        held_for__in=["", progress.GATE]
-    )
+    held = Run.objects.filter(status=Run.Status.QUEUED).exclude(held_for__in=["", progress.GATE])
     waiting = False
     for run in held.filter(machines.ours()).select_related("conversation__task"):
         if run.trigger == Run.Trigger.USER:  # It waited only for this machine.

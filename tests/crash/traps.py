@@ -73,5 +73,6 @@ def forget_intents():
 
 def hurry():
     """Shorter waits, so that a lock outlasts both them and a lease within seconds."""
-    settings.DATABASES["default"]["OPTIONS"]["timeout"] = 1
+    if not settings.SHARED_DATABASE:
+        settings.DATABASES["default"]["OPTIONS"]["timeout"] = 1
     heartbeats.BEAT_SECONDS, heartbeats.LEASE = 1, timedelta(seconds=5)

@@ -40,7 +40,7 @@ def server(host="127.0.0.1"):
 
         run("initdb", "--username=nightdesk", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync")
         Path(folder, "data", "pg_hba.conf").write_text("host all all samenet trust\n")
-        options = f"-h {host} -p {port} -k '' -c fsync=off -c max_connections=300"
+        options = f"-h {host} -p {port} -k '' -c fsync=off -c timezone=UTC -c max_connections=300"
         run("pg_ctl", "--options", options, "--log", f"{folder}/log", "--wait", "start")
         try:
             yield f"postgres://nightdesk@{host}:{port}/postgres"

@@ -29,7 +29,7 @@ def faults(load):
     return [fault for check in checks for fault in check(load)]
 
 
-def _runs(load, where="1"):
+def _runs(load, where="true"):
     return load.site.sql(f"SELECT * FROM assistant_run WHERE {where}")
 
 
@@ -37,7 +37,7 @@ def due_times(load):
     """Worked out by plain arithmetic, so that a fault in the schedule rules cannot hide itself."""
     recorded = defaultdict(Counter)
     for run in _runs(load):
-        first = datetime.fromisoformat(f"{run['due_at']}Z").timestamp()
+        first = datetime.fromisoformat(f"{run['due_at']}Z".replace("+00:00Z", "Z")).timestamp()
         recorded[run["title"]].update(int(first) + PERIOD * slot for slot in range(run["slots"]))
     for title, first in load.firsts.items():
         surely, perhaps = (range(int(first), int(end) + 1, PERIOD) for end in load.ends[title])
@@ -128,6 +128,8 @@ def stuck(load):
 
 
 def database(load):
+    if load.site.env.get("DATABASE_URL"):
+        return  # No blow falls on the PostgreSQL server, which alone writes its files.
     if (found := load.site.sql("PRAGMA integrity_check")) != [{"integrity_check": "ok"}]:
         yield f"database: {found}"
     if found := load.site.sql("PRAGMA foreign_key_check"):
