@@ -2,8 +2,10 @@
 
 import logging
 import os
+import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from datetime import timedelta
 from pathlib import Path
 from typing import TypeVar
 
@@ -25,20 +27,25 @@ GLANCE_SECONDS = 1.0
 HURRY_SECONDS = 0.25
 HURRY_FOR = 10.0
 PROBES_AT_ONCE = 8
+# While all is steady a glance only sees that the keepers live, and the rest is looked at this seldom.
+STEADY_SECONDS = 60.0
+# A command mostly opens its ports when it is young, so then they are looked for at every beat.
+YOUNG = timedelta(minutes=1)
 
 
 def run() -> None:
     listener = wakeups.Listener(launches.WATCHER)
     watcher = Watcher()
     _autostart()
+    hinted = True
     while True:
         try:
-            seconds = watcher.tick()
+            seconds = watcher.tick() if hinted or not watcher.is_steady() else watcher.rest()
         except DatabaseError as error:
             logger.warning("The watcher cannot reach the database: %s", error)
             connection.close()
             seconds = GLANCE_SECONDS
-        listener.wait(seconds)
+        hinted = listener.wait(seconds)
 
 
 def _autostart() -> None:
@@ -55,21 +62,48 @@ class Watcher:
         self.pulse = heartbeats.Pulse(launches.WATCHER)
         self.pool = ThreadPoolExecutor(PROBES_AT_ONCE)
         self.probing: dict[int, Future[None]] = {}
+        self.steady_until = self.surveyed_at = 0.0
+        self.pipes: list[Path] = []
+        self.probed: list[Command] = []
+
+    def is_steady(self) -> bool:
+        if time.monotonic() > self.steady_until or any(map(probes.is_due, self.probed)):
+            return False
+        return all(keeper.poke(pipe, b"") for pipe in self.pipes)
+
+    def rest(self) -> float:
+        self.pulse.beat()
+        return GLANCE_SECONDS if self.pipes else heartbeats.BEAT_SECONDS
 
     def tick(self) -> float:
         """Look at everything once, and return the seconds until the next look."""
-        surveying = self.pulse.beat()
+        beat, self.steady_until = self.pulse.beat(), 0
+        if whole := time.monotonic() - self.surveyed_at >= STEADY_SECONDS:
+            self.surveyed_at = time.monotonic()
         _each(launches.observe, open_launches := list(Launch.objects.open().filter(machines.ours())))
         _each(excerpts.share, open_launches)
         commands = list(Command.objects.active().filter(machines.ours()).select_related("launch"))
-        _each(lambda command: background.advance(command, survey=surveying), commands)
+        _each(
+            lambda command: background.advance(command, survey=whole or (beat and _is_young(command))),
+            commands,
+        )
         self.probing = {pk: probe for pk, probe in self.probing.items() if not probe.done()}
         for command in commands:
             if command.pk not in self.probing and probes.is_due(command):
                 self.probing[command.pk] = self.pool.submit(_probe, command)
+        settled = all(each.status == Launch.Status.RUNNING and not each.stop_asked for each in open_launches)
+        settled &= all(each.status == Command.Status.RUNNING and not _is_young(each) for each in commands)
+        if settled and not settings.SHARED_DATABASE:  # Other machines' pages need the output as it comes.
+            self.steady_until = self.surveyed_at + STEADY_SECONDS
+            self.pipes = [launch.folder / keeper.CONTROL for launch in open_launches]
+            self.probed = [command for command in commands if command.has_probe]
         if any(map(_is_changing, commands)):
             return HURRY_SECONDS
         return GLANCE_SECONDS if open_launches or commands else heartbeats.BEAT_SECONDS
+
+
+def _is_young(command: Command) -> bool:
+    return bool(command.launch and timezone.now() - command.launch.changed_at < YOUNG)
 
 
 def _is_changing(command: Command) -> bool:

@@ -4,12 +4,13 @@ import logging
 import time
 from datetime import UTC, datetime, timedelta
 
+from django.conf import settings
 from django.db import DatabaseError, connection
 from django.db.models import Min
 from django.utils import timezone
 
 from assistant import pauses, zones
-from assistant.models import Pause
+from assistant.models import Pause, Run
 from assistant.runtime import heartbeats, machines, queue, recovery, wakeups
 from scheduler import firing, snoozes, travel
 from scheduler.models import SeenZone, Snooze, Task
@@ -23,6 +24,8 @@ JUMP_SECONDS = 2.0
 NETWORK_GRACE_SECONDS = 60.0
 # The assistant's worker takes seconds to load, and stays for a minute once woken.
 WARM_AHEAD = timedelta(seconds=30)
+# With nothing due and nothing running, it only beats, and looks at everything this seldom.
+REST = timedelta(seconds=30)
 NEVER = datetime.max.replace(tzinfo=UTC)
 
 
@@ -31,7 +34,7 @@ def run() -> None:
     clock, hinted = Clock(), True
     while True:
         try:
-            due = clock.tick(hinted=hinted)
+            due = clock.rest() if clock.may_rest() and not hinted else clock.tick(hinted=hinted)
         except DatabaseError as error:
             logger.warning("The clock cannot reach the database: %s", error)
             connection.close()
@@ -49,7 +52,7 @@ class Clock:
         self.woke_at = self.warmed_at = -float("inf")
         self.may_be_set_back = True  # It may have been while Nightdesk was down.
         self.zone = ""
-        self.next_expiry = timezone.now()
+        self.next_expiry = self.rests_until = timezone.now()
 
     def has_jumped(self) -> bool:
         return abs(time.time() - time.monotonic() - self.offset) > JUMP_SECONDS
@@ -72,8 +75,24 @@ class Clock:
         if self.pulse.beat() or hinted:
             self._look_after_workers()
             self._watch_zone()
-        next_beat = self.pulse.last + heartbeats.BEAT_SECONDS - time.time()
-        return self._next_due(timezone.now() + timedelta(seconds=GLANCE_SECONDS if holding else next_beat))
+        due = self._next_due()
+        # Between machines a hint is easily lost, and after one there may be more to come.
+        idle = not (hinted or settings.SHARED_DATABASE) and due - now > WARM_AHEAD and not _is_busy()
+        self.rests_until = min(now + REST, due - WARM_AHEAD) if idle else now
+        return min(due, timezone.now() + timedelta(seconds=GLANCE_SECONDS) if holding else self._next_beat())
+
+    def may_rest(self) -> bool:
+        return timezone.now() < self.rests_until and not self.has_jumped()
+
+    def rest(self) -> datetime:
+        # A beat that comes late means that it was held up, which the next full look has to know.
+        if time.monotonic() - self.ticked_at < heartbeats.LEASE.total_seconds() / 2:
+            self.ticked_at = time.monotonic()
+        self.pulse.beat()
+        return self._next_beat()
+
+    def _next_beat(self) -> datetime:
+        return timezone.now() + timedelta(seconds=self.pulse.last + heartbeats.BEAT_SECONDS - time.time())
 
     def _watch_zone(self) -> None:
         if (zone := zones.machine()) != self.zone:
@@ -103,10 +122,14 @@ class Clock:
                 queue.warm_runner()
                 self.warmed_at = time.monotonic()
 
-    def _next_due(self, latest: datetime) -> datetime:
+    def _next_due(self) -> datetime:
         self.next_expiry = Pause.objects.open().aggregate(at=Min("expires_at"))["at"] or NEVER
         times = [
             Task.objects.enabled().aggregate(at=Min("next_run_at"))["at"],
             Snooze.objects.filter(pending=True).aggregate(at=Min("until"))["at"],
         ]
-        return min([latest, self.next_expiry, *filter(None, times)])
+        return min([self.next_expiry, *filter(None, times)])
+
+
+def _is_busy() -> bool:
+    return Run.objects.filter(status__in=[Run.Status.QUEUED, Run.Status.RUNNING]).exists()

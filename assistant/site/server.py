@@ -1,9 +1,17 @@
+import asyncio
 import socket
 
 import uvicorn
 
 # A page sends one message, the versions of its pieces.
 LARGEST_MESSAGE = 256 * 1024
+
+
+class Server(uvicorn.Server):
+    async def main_loop(self) -> None:
+        """uvicorn's own wakes ten times a second, to no purpose while nobody is there."""
+        while not await self.on_tick(0):
+            await asyncio.sleep(1)
 
 
 def run(sock: socket.socket) -> None:
@@ -17,4 +25,4 @@ def run(sock: socket.socket) -> None:
         timeout_graceful_shutdown=1,
         ws_max_size=LARGEST_MESSAGE,
     )
-    uvicorn.Server(config).run(sockets=[sock])
+    Server(config).run(sockets=[sock])

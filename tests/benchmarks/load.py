@@ -94,7 +94,7 @@ def idle():
         site.start()
         for number in range(20):
             site.json("process", "start", f"sleeper-{number}", "--", "sleep", "1000")
-        time.sleep(IDLE)
+        time.sleep(IDLE + 20)
         processes = site.processes()
         before = cpu_seconds(processes)
         time.sleep(60)

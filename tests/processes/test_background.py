@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from assistant import vault
 from assistant.errors import Failed
-from processes import background, facts, keeper, output, ports, probes, trees
+from processes import background, facts, keeper, output, ports, probes, trees, watcher
 from processes.models import Command, Launch
 from tests.support.commands import PYTHON, free_port, web_server
 from tests.support.file_server import FileServer
@@ -176,3 +176,18 @@ def test_removing_takes_a_stop_first_and_then_deletes_the_output(bench):
     folder = bench.until(command, "stopped").launch.folder
     background.remove(command)
     assert not folder.exists()
+
+
+def test_a_resting_watcher_asks_no_rows_and_still_notices_a_killed_keeper(
+    bench, monkeypatch, django_assert_num_queries
+):
+    monkeypatch.setattr(watcher, "YOUNG", timedelta(0))
+    command = bench.until(bench.start("exec sleep 600"), "running")
+    watching = watcher.Watcher()
+    watching.tick()
+    with django_assert_num_queries(0):
+        assert watching.is_steady()
+    os.kill(command.launch.keeper_pid, signal.SIGKILL)
+    wait_for(lambda: not watching.is_steady())
+    watching.tick()
+    assert Command.objects.get().status == "lost"

@@ -256,3 +256,15 @@ def test_a_crowd_of_reminders_is_recorded_in_a_few_statements_and_each_once(
     assert sorted(Run.objects.values_list("result", flat=True)) == sorted(f"Note {n}" for n in range(60))
     assert (len(bare_desk.notices(side)), len(bare_desk.notices())) == (5, 55)
     assert Task.objects.enabled().count() == 30
+
+
+def test_an_idle_clock_rests_but_not_into_a_due_time_or_over_an_open_run(wall, add):
+    task = add("at 8:01")
+    wall.clock.tick(hinted=False)
+    assert wall.clock.may_rest()
+    wall.set("08:00:31")
+    assert not wall.clock.may_rest()
+    tasks.disable(task)
+    tasks.run_now(task)
+    wall.clock.tick(hinted=False)
+    assert not wall.clock.may_rest()
