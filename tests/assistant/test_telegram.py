@@ -142,6 +142,15 @@ def test_a_choice_is_a_button_and_a_quoted_reply_answers_only_its_question(desk,
     assert (state(first), turns()) == (("answered", long), [])
 
 
+def test_a_quoted_number_picks_the_choice_that_the_card_numbered(desk, model, telegram):
+    pause, card = ask(desk, model, telegram, choices=["The hall, which has room for everyone", "The attic"])
+    assert "2. The attic" in card["text"]
+    telegram.says(" 2. ", quoting=card)
+    telegram.closed(card)
+    assert state(pause) == ("answered", "The attic")
+    assert cards.choice_numbered(Pause(choices=["Few", "Many"]), "2") is None
+
+
 def test_loose_text_is_offered_as_the_answer_and_never_taken(desk, model, telegram):
     pause, _ = ask(desk, model, telegram)
     telegram.says("What time is it?")

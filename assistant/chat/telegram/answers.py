@@ -82,7 +82,7 @@ def _could_settle(pause: Pause, text: str) -> bool:
 
 def _settle(pause: Pause, text: str, update: BotUpdate) -> None:
     if pause.kind == Pause.Kind.QUESTION:
-        pauses.answer(pause, text)
+        pauses.answer(pause, cards.choice_numbered(pause, text) or text)
     elif replies.word_of(text) in replies.YES:
         seen = pause.deliveries.filter(destination=update.bot.destination, status=Delivery.Status.SENT)
         _approve(seen.first(), pause)

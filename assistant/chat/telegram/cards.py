@@ -87,6 +87,13 @@ def _styled(card: Delivery) -> tuple[str, list[styles.Entity]]:
     return _text(card), entities
 
 
+def choice_numbered(pause: Pause, text: str) -> str | None:
+    """The choice that the card listed under this number. The model never saw the numbers."""
+    if not _numbers_choices(pause) or text.strip() in pause.choices:
+        return None
+    return {str(n): choice for n, choice in enumerate(pause.choices, 1)}.get(text.strip().rstrip("."))
+
+
 def _entity(kind: str, offset: int, text: str) -> dict[str, Any]:
     return {"type": kind, "offset": offset, "length": size(text)}
 
