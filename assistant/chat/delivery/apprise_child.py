@@ -1,4 +1,4 @@
-"""The only code that imports Apprise. As a script, its 45 MB leave with it and a hang can be ended.
+"""The only code that imports Apprise. As a script, its memory leaves with it and a hang can be ended.
 
 It reads lines of JSON and answers each: first a URL, then any number of messages.
 """
