@@ -3,7 +3,7 @@
 import pytest
 
 from assistant.chat.delivery import destinations, dispatcher, queue
-from assistant.chat.telegram import poller
+from assistant.chat.telegram import bots, poller
 from assistant.models import Destination
 from assistant.runtime import wakeups
 from tests.support.bot_server import TOKEN, BotServer
@@ -28,8 +28,7 @@ def unpaired(desk, bot_api, monkeypatch):
     """The scripted Bot API, which the real dispatcher is polling. `code` pairs it."""
     monkeypatch.setattr(poller, "WAITS", (0.01,))
     monkeypatch.setattr(poller, "SHORTEST_EMPTY_POLL", 0.01)
-    connected = desk.cli("telegram", "connect", "--api-url", bot_api.url, "--json", stdin=f" {TOKEN}\r\n")
-    bot_api.code = connected.json["code"]
+    bot_api.code = bots.connect(f" {TOKEN}\r\n", "UTC", bot_api.url)
     thread = queue.in_thread("outbox", dispatcher.serve)
     yield bot_api
     for each in Destination.objects.all():
