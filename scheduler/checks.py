@@ -40,6 +40,8 @@ def inspect(run: Run, attempt: int) -> str | None:
                 found.append(stages.start(run, role, attempt))
     if any(stage.passed is None for stage in found):
         return None
+    if any(stage.role == Role.FILE and not stage.passed for stage in found):
+        note_file(run)  # The check command may have written it since, which must not count next time.
     return "\n".join(stage.evidence for stage in found if not stage.passed)
 
 

@@ -4,6 +4,7 @@ A stage is stored with its launch, and a launch happens at most once, so no cras
 """
 
 import os
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -52,6 +53,7 @@ def _launch_of(run: Run, role: Role) -> dict[str, Any]:
             "workdir": "/",
         }
     workdir.require(run)
+    line = {Role.GATE: plan.gate, Role.COMMAND: run.instruction, Role.CHECK: plan.check_command}[role]
     held = grants.held_by(run.conversation)
     secrets = sorted(name.removeprefix("secret:") for name in held if name.startswith("secret:"))
     if run.kind == Run.Kind.COMMAND:
@@ -59,11 +61,11 @@ def _launch_of(run: Run, role: Role) -> dict[str, Any]:
     else:
         # The run may have edited what this executes, so it gets no more than the run has unasked.
         environment = environments.for_run(run, write="write" in held, network="network" in held)
-        secrets = [name for name in secrets if vault.find(name)]
+        # The run asks for a missing one later. A gate that lacked one it names could pass for a quiet day.
+        secrets = [name for name in secrets if vault.find(name) or re.search(rf"\${{?{name}\b", line)]
     env = dict(plan.env)
     if "ssh-agent" in held and "SSH_AUTH_SOCK" in os.environ and (not environment or environment.network):
         env["SSH_AUTH_SOCK"] = os.environ["SSH_AUTH_SOCK"]
-    line = {Role.GATE: plan.gate, Role.COMMAND: run.instruction, Role.CHECK: plan.check_command}[role]
     return {
         "argv": [plan.env.get("SHELL") or "/bin/sh", "-c", line],
         "workdir": str(workdir.root(run)),

@@ -144,3 +144,13 @@ def test_a_run_cannot_shed_its_checks_by_changing_its_own_task(desk, model, add)
     desk.finish(tasks.run_now(task))
     task.refresh_from_db()
     assert (task.expect_file, "only the user" in model.requests[1].last["content"]) == ("report.md", True)
+
+
+def test_a_file_that_the_check_command_wrote_does_not_pass_at_the_second_try(once):
+    run = once(expect_file="report.md", check="echo x > report.md", allow=["host"])
+    assert (run.proof, "was not written during this run" in run.error) == ("refuted", True)
+
+
+def test_a_gate_that_lacks_its_secret_is_no_quiet_day(once):
+    run = once(gate='test -n "$TOKEN"', allow=["host", "secret:TOKEN"])
+    assert (run.status, "no secret named TOKEN" in run.error) == ("failed", True)
