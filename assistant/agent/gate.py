@@ -95,6 +95,8 @@ def _parse(call: Call, job: Job) -> Tool:
     try:
         return tools[call.tool].model_validate_json(call.arguments)
     except pydantic.ValidationError as error:
+        if any(each["loc"] == ("INVALID_JSON",) for each in error.errors()):  # As pydantic-ai wraps them.
+            raise ToolError("Bad arguments. They must be one valid JSON object.") from error
         faults = (
             f"{'.'.join(map(str, each['loc'])) or 'arguments'}: {each['msg']}" for each in error.errors()
         )

@@ -7,7 +7,7 @@ out the next move from the rows alone, so a run that is picked up after a crash 
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -21,7 +21,7 @@ from assistant import costs, pauses, plugins, profiles, runs, todos, vault, word
 from assistant.agent import caps, context, gate, grants, pricing, prompt, providers, workdir
 from assistant.agent.dialogue import ReportOutcome
 from assistant.agent.tool import Job, Tool, ToolError
-from assistant.errors import Failed, Unconfirmed
+from assistant.errors import Failed, Unconfirmed, sentences
 from assistant.models import Call, Event, Pause, Profile, Run, Step
 
 LONGEST_RESULT = 24_000
@@ -60,7 +60,7 @@ Move = Ask | Perform | Linger | None
 
 
 def failure(error: Exception) -> gate.Settled:
-    text = " ".join(error.messages) if isinstance(error, ValidationError) else str(error)
+    text = sentences(error) if isinstance(error, ValidationError) else str(error)
     if isinstance(error, PermissionError) and not error.errno:  # Ours, and not the system's.
         return gate.Settled(Call.State.REFUSED, text)
     return gate.Settled(Call.State.UNCONFIRMED if isinstance(error, Unconfirmed) else Call.State.FAILED, text)
@@ -142,7 +142,7 @@ class Journal:
 
     def performed(self, call: Call, outcome: gate.Settled) -> Move:
         with self._lease(crashes=0):
-            self._settle(call, outcome)
+            self._settle(call, outcome, attempted=True)
             return self.next_move()
 
     def next_move(self) -> Move:
@@ -277,7 +277,11 @@ class Journal:
         else:
             self._claim_success(call.step, result=summary or "Nothing to report.", outcome=report.status)
 
-    def _settle(self, call: Call, outcome: gate.Settled) -> None:
+    def _settle(self, call: Call, outcome: gate.Settled, *, attempted: bool = False) -> None:
+        interrupted = call.attempts > (1 if attempted else 0)
+        if interrupted and outcome.state not in (Call.State.DONE, Call.State.UNCONFIRMED):
+            said = f"The interrupted try may have happened. As for the new one: {outcome.result}"
+            outcome = replace(outcome, state=Call.State.UNCONFIRMED, result=said)
         text = vault.redact(outcome.result)
         if len(text) > LONGEST_RESULT:
             cut = f"[Cut at {LONGEST_RESULT:,} of {len(text):,} characters. Ask for a smaller part.]"

@@ -165,3 +165,13 @@ def test_no_side_effect_is_repeated_unasked(desk, paused, choice, status, writte
     desk.work()
     assert desk.answer(Pause.objects.open().get(), choice).status == status
     assert (desk.workdir / "a").exists() == written
+
+
+def test_denying_a_second_try_does_not_record_the_first_as_undone(desk, paused):
+    pauses.approve(paused("approval"))
+    Call.objects.update(state="intended", attempts=1)
+    desk.write("a", "What the first try wrote")
+    desk.work()
+    desk.answer(Pause.objects.open().get(), "Run it again")
+    desk.deny(Pause.objects.open().get())
+    assert Call.objects.get().state == "unconfirmed"

@@ -87,7 +87,7 @@ def test_a_hanging_server_meets_the_time_cap_and_holds_up_no_other_run(desk, mod
     ("call", "told"),
     [
         (("send_email", {}), "no tool send_email"),
-        (("read_file", "{not json"), "Bad arguments"),
+        (("read_file", "{not json"), "one valid JSON object"),
         (("read_file", "[1]"), "Bad arguments"),
         (("read_file", ""), "path: Field required"),
         (("read_file", {"path": "a", "offset": -1}), "offset"),
