@@ -1,5 +1,6 @@
 """Saving and removing the user's MCP servers."""
 
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -34,8 +35,8 @@ def add(
     if server.url:
         _check_url(server)
     else:
-        server.workdir = str(Path(workdir.strip() or "~").expanduser())
-        if not (Path(server.workdir).is_absolute() and Path(server.workdir).is_dir()):
+        server.workdir = os.path.expanduser(workdir.strip() or "~")  # noqa: PTH111 (It never raises.)
+        if not (Path(server.workdir).is_absolute() and os.path.isdir(server.workdir)):  # noqa: PTH112
             raise ValidationError(f"“{workdir}” is not a folder. Give the whole path of one that exists.")
     if any(vault.redact(text) != text for text in (server.url, *server.argv, *variables)):
         raise ValidationError("That holds a stored secret's value. Give the secret's name instead.")
@@ -49,6 +50,7 @@ def _check_url(server: McpServer) -> None:
     try:
         parts = urlsplit(server.url)
         usable = parts.scheme in ("http", "https") and parts.hostname and not parts.username
+        usable = usable and parts.port != 0
     except ValueError:
         usable = False
     if not usable:

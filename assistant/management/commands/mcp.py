@@ -1,3 +1,4 @@
+import os
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
@@ -44,7 +45,7 @@ class Command(base.Command):
 
     def do_add(self, name: str, url: str, env: list[str], secret: list[str], workdir: str) -> None:
         """Add a server by its URL, or by its command after --, and list its tools."""
-        folder = str(Path(workdir).expanduser().absolute())
+        folder = str(Path(os.path.expanduser(workdir)).absolute())  # noqa: PTH111 (It never raises.)
         self._check(mcp_servers.add(name, self.after_dashes, url, env, secret, folder))
 
     def do_list(self) -> None:
