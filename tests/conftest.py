@@ -1,5 +1,6 @@
 import shutil
 from contextlib import nullcontext
+from unittest.mock import patch
 
 import pytest
 
@@ -95,3 +96,14 @@ def new_site(migrated_home, tmp_path_factory, request):
 def site(new_site):
     """A running `serve` with no password and no profile. `site.use(model)` adds one."""
     return new_site().start()
+
+
+@pytest.fixture(scope="session", autouse=bool(postgres.SUITE))
+def quick_flush():
+    """PostgreSQL's TRUNCATE makes new files for every table and index, which takes longer than most tests."""
+
+    def deletions(self, style, tables, **_):
+        return ["; ".join(f"DELETE FROM {self.quote_name(table)}" for table in tables)]
+
+    with patch("django.db.backends.postgresql.operations.DatabaseOperations.sql_flush", deletions):
+        yield
