@@ -43,6 +43,8 @@ def join(*, works: bool) -> None:
         )
     if not settings.SHARED_DATABASE:
         return
+    # A frozen process keeps its connection alive, and so its locks. Commands, such as a restore, may dawdle.
+    connection.settings_dict["OPTIONS"]["options"] += " -c idle_in_transaction_session_timeout=15s"
     place = f"{socket.gethostname()}:{settings.DATA_DIR}"
     with transaction.atomic():
         # Of two that start together with different keys, the second must see the first.

@@ -24,8 +24,7 @@ LINK = {
     "tcp_user_timeout": 10_000,
 }
 SERVER_SIDE = (
-    "-c idle_in_transaction_session_timeout=10s -c tcp_user_timeout=10s "
-    "-c tcp_keepalives_idle=5 -c tcp_keepalives_interval=1 -c tcp_keepalives_count=5"
+    "-c tcp_user_timeout=10s -c tcp_keepalives_idle=5 -c tcp_keepalives_interval=1 -c tcp_keepalives_count=5"
 )
 
 
