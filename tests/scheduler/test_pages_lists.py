@@ -199,12 +199,16 @@ def test_ten_times_the_history_takes_no_more_queries_and_hardly_more_work(wall, 
     monkeypatch.setattr("scheduler.web.agenda.MOST_RUNS", 20)
     month.fill()
 
+    def watch(*handler):
+        if connection.vendor == "sqlite":  # Only it counts its steps, so elsewhere only queries are compared.
+            connection.connection.set_progress_handler(*handler)
+
     def cost(path):
         steps = []
-        connection.connection.set_progress_handler(lambda: steps.append(1), 1000)
+        watch(lambda: steps.append(1), 1000)
         with CaptureQueriesContext(connection) as queries:
             assert owner.get(path).status_code == 200
-        connection.connection.set_progress_handler(None, 0)
+        watch(None, 0)
         return len(queries), len(steps)
 
     # The calendar reads the days that it shows, and the copies all fall on those days.

@@ -38,7 +38,14 @@ def server(host="127.0.0.1"):
             command = [programs() / program, "--pgdata", f"{folder}/data", *arguments]
             subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
-        run("initdb", "--username=nightdesk", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync")
+        run(
+            "initdb",
+            "--username=nightdesk",
+            "--auth=trust",
+            "--encoding=UTF8",
+            "--locale=C.UTF-8",
+            "--no-sync",
+        )
         Path(folder, "data", "pg_hba.conf").write_text("host all all samenet trust\n")
         options = f"-h {host} -p {port} -k '' -c fsync=off -c timezone=UTC -c max_connections=300"
         run("pg_ctl", "--options", options, "--log", f"{folder}/log", "--wait", "start")
