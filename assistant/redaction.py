@@ -7,6 +7,9 @@ from collections.abc import Mapping
 from typing import ClassVar
 from urllib.parse import quote, quote_plus
 
+# A shorter one would turn up by chance.
+SHORTEST_STRETCH = 8
+
 
 def marker(name: str) -> str:
     return f"[secret:{name}]"
@@ -55,7 +58,25 @@ def _spellings(value: str) -> set[str]:
     encoded = b64encode(value.encode()).decode().rstrip("=")
     in_json = {json.dumps(value, ensure_ascii=escaped)[1:-1] for escaped in (True, False)}
     in_json |= {spelling.replace("/", "\\/") for spelling in in_json}
-    return {value, *in_json, quote(value), quote(value, safe=""), quote_plus(value), encoded}
+    return {
+        value,
+        *in_json,
+        quote(value),
+        quote(value, safe=""),
+        quote_plus(value),
+        encoded,
+        *_amid_base64(value),
+    }
+
+
+def _amid_base64(value: str) -> set[str]:
+    """Its stretch of a longer Base64 text, such as a Basic sign-in, at each of three alignments."""
+    stretches = set()
+    for before in range(3):
+        data = bytes(before) + value.encode()
+        # The characters at either end also hold bits of its neighbours.
+        stretches.add(b64encode(data).decode()[-(-before * 4 // 3) : len(data) * 4 // 3])
+    return {each for each in stretches if len(each) >= SHORTEST_STRETCH}
 
 
 Redactor.latest = Redactor({})

@@ -2,6 +2,7 @@
 
 import json
 import logging
+from base64 import b64encode
 from pathlib import Path
 
 import pytest
@@ -110,3 +111,12 @@ def test_a_draft_shows_no_part_of_a_secret_even_when_another_is_its_beginning(va
     longer = values[0] + "xy" + values[-1]
     redact = Redactor({f"S{n}": value for n, value in enumerate([*values, longer])})
     assert {redact.unfinished(f"A {longer[:n]}") for n in range(len(longer))} == {"A "}
+
+
+@pytest.mark.parametrize("before", ["", "x:", "git:", "me:"])
+@pytest.mark.parametrize("after", ["", "\n", "@h"])
+def test_a_secret_is_masked_inside_longer_base64(before, after):
+    value = "tok-7c1f09e2b6a4"
+    masked = Redactor({"T": value})(b64encode(f"{before}{value}{after}".encode()).decode())
+    head, tail = masked.split("[secret:T]")
+    assert len(head) <= len(before) * 4 // 3 + 1 and len(tail.rstrip("=")) <= len(after) * 4 // 3 + 2
