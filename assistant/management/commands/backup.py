@@ -23,7 +23,8 @@ class Command(base.Command):
             file /= shelf.name("nightdesk")
         if not file.parent.is_dir():
             raise ValidationError(f"There is no folder {file.parent}.")
-        if file.exists() and (not file.is_file() or file.parent == settings.DATA_DIR):
+        is_vital = file.parent == settings.DATA_DIR and file.suffix != ".zip"  # the database, or a key
+        if file.exists() and (is_vital or not file.is_file()):
             raise ValidationError(f"A backup cannot take the place of {file}. Choose another name.")
         if file.exists() and not replace:
             raise ValidationError(f"{file} already exists. Choose another name, or add --replace.")
