@@ -85,8 +85,8 @@ def since(launch: Launch, position: int) -> tuple[bytes, int]:
     """What was written after a position in the whole output, and the position that it reaches."""
     if not launch.is_here:
         excerpt = _excerpt(launch)
-        note = len(keeper.CUT_NOTE.format(excerpt.cut).encode()) if excerpt.cut else 0
-        end = max(excerpt.cut + excerpt.size - note, position)
+        skip = len(keeper.CUT_NOTE.format(excerpt.cut).encode()) if excerpt.cut else 0
+        end = max(excerpt.cut + excerpt.size - skip, position)
         return bytes(excerpt.data)[max(len(excerpt.data) - (end - position), 0) :], end
     with suppress(FileNotFoundError), launch.log_path.open("rb", buffering=0) as file:
         first = os.pread(file.fileno(), 100, 0)

@@ -35,7 +35,7 @@ def test_a_kill_between_sending_and_recording_loses_no_message_and_no_button_pre
     site.json("heartbeat", "set", stdin=hook.url("ping", "http"))
     wait_for(lambda: {"path": "/ping"} in hook.requests)
     site.kill()
-    unrecorded = "SELECT id FROM assistant_delivery WHERE pause_id AND status = 'pending'"
+    unrecorded = "SELECT id FROM assistant_delivery WHERE pause_id IS NOT NULL AND status = 'pending'"
     assert len(site.sql(unrecorded)) == 3
     bot_api.says("")  # A sticker, while Nightdesk is down.
 
