@@ -6,7 +6,7 @@ from processes.models import Launch
 
 
 def on_run_ended(run: Run, **_: object) -> None:
-    # Any other end comes between calls.
-    if run.status in (Run.Status.CANCELLED, Run.Status.FAILED):
+    # Even a success may have one, stored by a worker that died before it could start it.
+    if run.uses_model:
         for launch in Launch.objects.open().filter(run=run, dies_with_parent=True):
             launches.stop(launch)

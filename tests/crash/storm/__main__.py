@@ -16,7 +16,7 @@ django.setup()
 from tests.crash.storm import blows, round  # noqa: E402
 from tests.support.site import Site  # noqa: E402
 
-MIX = {"remind": 90, "deliver": 6, "effect": 10, "approve": 5, "ask": 5, "command": 6}
+MIX = {"remind": 160, "deliver": 6, "effect": 10, "approve": 5, "ask": 5, "command": 6}
 # One of these ends each deck, and always meets the assistant at work.
 ENDINGS = [*blows.kills(*blows.HEAVY), ("term", "serve"), *blows.kills("call", "call", "tree")]
 FIGURES = {
@@ -44,7 +44,7 @@ def main():
     with round.begin(site, folder / "work", seed=options.seed, mix=MIX, spread=10) as storm:
         reached = False
         while not reached and time.monotonic() - began < options.minutes * 60:
-            storm.deal(blows.kills(*blows.LIGHT) * 2 + storm.random.sample(blows.STOPS, 4), gap=0.4, tries=5)
+            storm.deal(blows.kills(*blows.LIGHT) * 4 + storm.random.sample(blows.STOPS, 4), gap=0.3, tries=5)
             storm.blows.deal("stop", "call", patience=20)
             storm.blows.rest(storm.random.uniform(0, 3))
             storm.blows.deal(*next(endings), patience=20)
