@@ -1,6 +1,7 @@
 """No run is lost and no side effect is repeated unasked, whatever is killed and when."""
 
 from assistant.runtime import heartbeats
+from processes.models import Launch
 from tests.support.model_server import Reply
 from tests.support.waiting import wait_for
 
@@ -120,3 +121,11 @@ def test_a_command_whose_launch_failed_in_its_worker_is_launched_again(new_site)
     wait_for(lambda: "database is locked" in site.output)
     site.sql("UPDATE processes_launch SET created_at = '2020-01-01 00:00:00'")
     assert site.wait_for_run(1)["result"] == "launched"
+
+
+def test_a_launch_that_a_dead_worker_never_started_ends_with_its_run(desk):
+    run = desk.queue()
+    launch = Launch.objects.create(argv=["true"], workdir="/", run=run, dies_with_parent=True)
+    assert desk.finish(run).status == "succeeded"
+    launch.refresh_from_db()
+    assert launch.status == Launch.Status.STOPPED
