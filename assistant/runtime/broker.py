@@ -6,6 +6,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django_q.brokers.orm import ORM
 from django_q.models import OrmQ
+from django_q.tasks import async_task
 
 from assistant.runtime import heartbeats, machines, wakeups
 
@@ -50,3 +51,11 @@ class WakingBroker(ORM):  # type: ignore[misc]
 
     def set_stat(self, key: str, value: str, timeout: int) -> None:
         """A cluster's heartbeat says how it is."""
+
+
+def call(task: str, queue: str = heartbeats.GENERAL_CLUSTER) -> None:
+    """Queue a task that looks at rows. One waiting message is enough, however long the workers are away."""
+    if not any(
+        message.func() == task for message in OrmQ.objects.filter(key=queue, lock__lte=timezone.now())
+    ):
+        async_task(task, cluster=queue)

@@ -1,10 +1,8 @@
 """The night's work, on a django-q2 schedule: a backup, and then pruning."""
 
-import fcntl
 import logging
 from collections.abc import Callable
 from datetime import datetime, time, timedelta
-from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from django.conf import settings
@@ -15,6 +13,7 @@ from assistant import zones
 from assistant.backups import shelf
 from assistant.chat import notices
 from assistant.models import Conversation, Message
+from assistant.runtime import lock
 from assistant.upkeep import pruning
 
 logger = logging.getLogger(__name__)
@@ -36,10 +35,8 @@ def plan() -> None:
 
 
 def nightly() -> None:
-    with Path(settings.DATA_DIR, "run", "housekeeping.lock").open("a") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+    with lock.alone("housekeeping") as alone:
+        if not alone:
             return
         _attempt("The nightly backup failed", _back_up)
         _attempt("Old history could not be pruned", lambda: pruning.prune(settings.KEEP_DAYS))

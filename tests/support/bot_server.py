@@ -46,7 +46,7 @@ class BotServer(ScriptedServer):
 
     def stalls(self):
         """Show the next message to the user but hold back the reply."""
-        self.stall = self.new_hold()
+        self.stall = self.hold()
 
     # The user's side.
 

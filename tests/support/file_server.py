@@ -1,36 +1,21 @@
 """A file server on loopback that misbehaves to order."""
 
 import random
-import threading
 from collections import deque
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+
+from tests.support.loopback import LoopbackServer
 
 BODY = random.Random(0).randbytes(1000)
 
 
-class FileServer(ThreadingHTTPServer):
+class FileServer(LoopbackServer):
     """Each request takes the next entry of `script`, laid over `usual`. See `Handler.reply` for the keys."""
 
-    daemon_threads = True
-    request_queue_size = 64
-
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
+        super().__init__(Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/data.bin"
-        self.usual, self.script, self.requests, self.holds = {}, deque(), [], []
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *error):
-        for hold in self.holds:
-            hold.set()
-        self.shutdown()
-        self.server_close()
-
-    def handle_error(self, request, client_address):
-        """Clients hang up on purpose."""
+        self.usual, self.script, self.requests = {}, deque(), []
 
     def once(self, **options):
         self.script.append(options)
@@ -40,9 +25,8 @@ class FileServer(ThreadingHTTPServer):
 
     def stalls(self, at=400, **options):
         """Script a reply that waits part-way, and return the event that lets it go on."""
-        self.holds.append(threading.Event())
-        self.once(stall=(at, self.holds[-1]), **options)
-        return self.holds[-1]
+        self.once(stall=(at, hold := self.hold()), **options)
+        return hold
 
     @property
     def ranges(self):

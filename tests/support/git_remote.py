@@ -3,8 +3,9 @@
 import base64
 import os
 import subprocess
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+
+from tests.support.loopback import LoopbackServer
 
 AUTHOR = ["-c", "user.name=Test", "-c", "user.email=test@example.org"]
 
@@ -15,25 +16,15 @@ def git(folder, *arguments):
     return done.stdout.strip()
 
 
-class GitRemote(ThreadingHTTPServer):
+class GitRemote(LoopbackServer):
     """The token is taken as the password of any user, or as a bearer token."""
 
-    daemon_threads = True
-
     def __init__(self, folder, token="tok-7c1f09e2b6a4"):
-        super().__init__(("127.0.0.1", 0), Handler)
+        super().__init__(Handler)
         self.path, self.token = folder / "remote.git", token
         self.url = f"http://127.0.0.1:{self.server_port}/remote.git"
         self.offered = []  # each user and token that a client has sent
         git(folder, "init", "--bare", "--initial-branch=main", self.path)
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *error):
-        self.shutdown()
-        self.server_close()
 
     def check_out(self, folder):
         """Make `folder` a repository whose main branch tracks this one, with a first commit on both."""

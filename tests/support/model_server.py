@@ -6,8 +6,10 @@ import time
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from itertools import count
+
+from tests.support.loopback import LoopbackServer
 
 
 @dataclass
@@ -48,34 +50,18 @@ class Request:
         return [tool["function"]["name"] for tool in self.json.get("tools", [])]
 
 
-class ModelServer(ThreadingHTTPServer):
+class ModelServer(LoopbackServer):
     """Gives the scripted replies in order, and after them whatever `respond(request)` returns."""
 
-    daemon_threads = True
-    request_queue_size = 512
     models = ("scripted", "scripted-large")
 
     def __init__(self, handler=None, host="127.0.0.1"):
-        super().__init__((host, 0), handler or Handler)
+        super().__init__(handler or Handler, host)
         self.url = f"http://{host}:{self.server_port}/v1"
         self.script = deque()
         self.requests = []
         self.respond = lambda request: Reply("Done.")
         self.ids = count(1)
-        self.holds = []
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *error):
-        for hold in self.holds:
-            hold.set()
-        self.shutdown()
-        self.server_close()
-
-    def handle_error(self, request, client_address):
-        """Tests kill clients in mid-reply on purpose."""
 
     def says(self, text, **options):
         self.script.append(Reply(text, **options))
@@ -88,10 +74,6 @@ class ModelServer(ThreadingHTTPServer):
 
     def fails(self, status, message="Scripted failure.", **headers):
         self.script.append(Reply(message, status=status, headers=headers))
-
-    def hold(self):
-        self.holds.append(threading.Event())
-        return self.holds[-1]
 
     def hangs(self, text="", rest="Done."):
         """Script a reply that waits half-way, and return the event that lets it go on."""

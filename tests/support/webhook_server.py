@@ -3,35 +3,16 @@
 import json
 import threading
 from collections import deque
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+
+from tests.support.loopback import LoopbackServer
 
 
-class ScriptedServer(ThreadingHTTPServer):
+class ScriptedServer(LoopbackServer):
     """Calls `answer(path, body)` for a status and a body."""
 
-    daemon_threads = True
-
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.address = f"127.0.0.1:{self.server_port}"
-        self.holds = []
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *error):
-        for hold in self.holds:
-            hold.set()
-        self.shutdown()
-        self.server_close()
-
-    def handle_error(self, request, client_address):
-        """Clients are killed on purpose."""
-
-    def new_hold(self):
-        self.holds.append(threading.Event())
-        return self.holds[-1]
+        super().__init__(Handler)
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -62,7 +43,7 @@ class WebhookServer(ScriptedServer):
 
     def stalls(self):
         """Keep the next request but hold back the reply. Returns the event that lets it go on."""
-        self.script.append(hold := self.new_hold())
+        self.script.append(hold := self.hold())
         return hold
 
     def answer(self, path, body):

@@ -1,20 +1,17 @@
 """Gives each destination that has something due a thread, and the Telegram bot one, under one heartbeat."""
 
-import fcntl
 import logging
 from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
-from pathlib import Path
 
-from django.conf import settings
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from assistant.chat.delivery import outbox, queue, sending
 from assistant.chat.telegram import cards, poller
 from assistant.models import Bot, Destination
-from assistant.runtime import heartbeats, wakeups
+from assistant.runtime import heartbeats, lock, wakeups
 
 logger = logging.getLogger(__name__)
 
@@ -30,10 +27,8 @@ def start() -> None:
 
 def serve() -> None:
     """Returns when nothing is due and no bot is to be polled, or if this machine has a dispatcher."""
-    with Path(settings.DATA_DIR, "run", "outbox.lock").open("a") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+    with lock.alone("outbox") as alone:
+        if not alone:
             return
         Dispatcher().serve()
     # For a delivery that came just as this one was leaving.

@@ -12,7 +12,7 @@ from assistant.chat.delivery import queue, web_call
 from assistant.errors import Failed
 from assistant.models import Monitor, Secret
 from assistant.models.deliveries import SECRET_PREFIX
-from assistant.runtime import heartbeats, wakeups
+from assistant.runtime import broker, heartbeats, wakeups
 
 # The clock looks every five seconds, so calls come up to that much later than this.
 EVERY = timedelta(seconds=55)
@@ -40,7 +40,7 @@ def _due() -> QuerySet[Monitor]:
 def look() -> None:
     """The clock asks and a worker calls, so a call shows that the way between them works."""
     if _due().exists() and not heartbeats.missing():
-        queue.call("assistant.chat.delivery.monitor.start")
+        broker.call("assistant.chat.delivery.monitor.start")
 
 
 def start() -> None:
