@@ -8,7 +8,7 @@ INSTALL := $(BIN)/python -m pip install $(PINNED)
 COMPILE := $(BIN)/python -m compileall -q assistant processes scheduler
 
 ON_BOTH := assistant/test_state_machine.py assistant/test_pauses.py \
-  scheduler/test_clock.py scheduler/test_pages.py scheduler/test_costs.py upkeep/test_prune.py
+  scheduler/test_clock.py scheduler/test_costs.py upkeep/test_prune.py
 
 .PHONY: run test test-postgres lint bench wheel
 

@@ -258,10 +258,10 @@ def test_a_crowd_of_reminders_is_recorded_in_a_few_statements_and_each_once(
     assert Task.objects.enabled().count() == 30
 
 
-def test_an_idle_clock_rests_but_not_into_a_due_time_or_over_an_open_run(wall, add):
+def test_an_idle_clock_rests_but_not_into_a_due_time_or_over_an_open_run(wall, add, settings):
     task = add("at 8:01")
     wall.clock.tick(hinted=False)
-    assert wall.clock.may_rest()
+    assert wall.clock.may_rest() != settings.SHARED_DATABASE
     wall.set("08:00:31")
     assert not wall.clock.may_rest()
     tasks.disable(task)

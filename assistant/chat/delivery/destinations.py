@@ -88,6 +88,8 @@ def remove(destination: Destination) -> str:
     """Its unsent messages go with it. Returns what happened, in words."""
     chosen_by = [scope for scope in destination.scopes.all() if scope.destinations.count() == 1]
     titles = ", ".join(f"“{scope}”" for scope in chosen_by)
+    # Or the dispatcher could close a card meanwhile, which adds a message that the deletion would miss.
+    list(Delivery.objects.filter(destination=destination, is_open=True).select_for_update().values("pk"))
     destination.secret.delete()
     wakeups.after_commit(wakeups.PAGES)
     fallback = f" The default destinations now apply to {titles}." if titles else ""
