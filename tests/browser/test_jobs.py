@@ -43,7 +43,9 @@ def ask_in_chat(page, site, model, text, **task):
 def fire(site):
     """Run the task now, and return its run once that has ended or paused."""
     newest = site.sql("SELECT coalesce(max(id), 0) AS id FROM assistant_run")[0]["id"]
-    assert site.json("task", "run", 1)["id"] == newest + 1
+    # Not always 1: on PostgreSQL the rehearsal for an approval uses up an id.
+    task = site.sql("SELECT min(id) AS id FROM scheduler_task")[0]["id"]
+    assert site.json("task", "run", task)["id"] == newest + 1
     return site.wait_for_run(newest + 1)
 
 

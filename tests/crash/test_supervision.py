@@ -35,8 +35,10 @@ def test_no_process_outlives_serve(site, number, code):
 
 def test_a_killed_web_server_and_a_killed_clock_come_back(site):
     beating = {row["pid"] for row in site.sql("SELECT pid FROM assistant_heartbeat")}
-    (web,) = [child for child in site.server.children() if child.pid not in beating]
-    web.kill()
+    quiet = [child for child in site.server.children() if child.pid not in beating]
+    assert len(quiet) == (2 if site.env.get("DATABASE_URL") else 1)  # On PostgreSQL, the relay too.
+    for child in quiet:
+        child.kill()
     site.heartbeat(heartbeats.CLOCK).kill()
     site.plan({"seconds": 1, "action": "remind", "text": "Stretch"})
     assert site.wait_for_run(1)["result"] == "Stretch"
