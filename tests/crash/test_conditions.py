@@ -54,8 +54,11 @@ def test_a_full_disk_is_named_and_loses_no_work(small_disk, new_site, migrated_h
     wait_for(lambda: "The clock cannot reach the database: database or disk is full" in site.output)
     assert "data folder is full" in visitor.open("/tasks/").text
     assert "data folder is full" in json.loads(visitor.open("/healthz").text)["problem"]
-    refused = visitor.open("/chat/new/", {"title": "Plans"})
-    assert (refused.status, "data folder is full" in refused.text) == (503, True)
+    # A few small writes may still fit in the room that SQLite's log has.
+    refused = wait_for(
+        lambda: (page := visitor.open("/chat/new/", {"title": "Plans"})).status == 503 and page
+    )
+    assert "data folder is full" in refused.text
     assert "disk is full" in site.cli("chat", "send", "Still there?").stderr
 
     (disk / "filler").unlink()
