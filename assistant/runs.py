@@ -12,6 +12,7 @@ from django.utils import timezone
 from assistant import plugins, vault, wording
 from assistant.errors import Failed
 from assistant.models import Conversation, Event, Heartbeat, Pause, Run
+from assistant.models.runs import LEAD
 from assistant.runtime import machines, queue, wakeups
 
 Status = Run.Status
@@ -49,10 +50,10 @@ def _move(run: Run, to: Status, **fields: Any) -> bool:
     return change(run, sources, **{"status": to, "owner": None, "draft": "", **fields})
 
 
-def log(run: Run, kind: Event.Kind, text: str) -> None:
+def log(run: Run, kind: Event.Kind, text: str, at: datetime | None = None) -> None:
     """Add to the transcript. The caller has changed the run in this transaction, so holds its lock."""
     last = run.events.aggregate(last=Max("seq"))["last"] or 0
-    Event.objects.create(run=run, seq=last + 1, kind=kind, text=vault.redact(text))
+    Event.objects.create(run=run, seq=last + 1, kind=kind, text=vault.redact(text), at=at or timezone.now())
 
 
 def insert(new: Sequence[Run]) -> None:
@@ -76,20 +77,33 @@ def create(run: Run) -> Run:
     return run
 
 
+def not_before_due(run: Run) -> datetime:
+    """Now, or the due time of a run that was made ready just ahead of it."""
+    now = timezone.now()
+    return run.due_at if now < run.due_at <= now + LEAD else now
+
+
 def claim(run: Run, owner: Heartbeat | None, at: datetime | None = None) -> bool:
     """Take a queued run. False if another worker, or a cancel, came first.
 
     A command's run has no owner here: its keeper took it, `at` some time, and holds no lease.
     """
     resumed = run.started_at is not None
-    started_at = run.started_at or at or timezone.now()
+    started_at = run.started_at or at or not_before_due(run)
     if not _move(
         run, Status.RUNNING, same_lease=True, owner=owner, claims=run.claims + 1, started_at=started_at
     ):
         return False
-    what = "Going on" if resumed else f"Started {wording.duration(started_at - run.due_at)} after it was due"
+    late = started_at - run.due_at
+    what = (
+        "Going on"
+        if resumed
+        else f"Started {wording.duration(late)} after it was due"
+        if late
+        else "Started on time"
+    )
     where = f", on the machine {settings.MACHINE}" if settings.SHARED_DATABASE else ""
-    log(run, Event.Kind.STATUS, f"{what}{where}.")
+    log(run, Event.Kind.STATUS, f"{what}{where}.", None if resumed else started_at)
     return True
 
 

@@ -26,8 +26,8 @@ CUT_NOTE = "[Nightdesk cut {:,} bytes of older output here.]\n"
 PR_SET_CHILD_SUBREAPER = 36
 # What a command leaves behind gets this long, so that its exit still shows within two seconds.
 LEFTOVER_GRACE = 1.0
-# Each wake-up redraws the open pages.
-WAKE_SECONDS = 0.4
+# The least time between wake-ups, each of which redraws the open pages.
+WAKE_SECONDS = 0.1
 GLANCE_SECONDS = 0.05
 
 
@@ -135,6 +135,7 @@ class Keeper:
         self.deadline = time.monotonic() + spec["timeout"] if spec["timeout"] else None
         self.kill_at: float | None = None
         self.wake_at: float | None = None
+        self.woke_at = 0.0
 
     def run(self) -> None:
         started = self._start()
@@ -201,7 +202,7 @@ class Keeper:
                 self.sources.remove(source)
             if source == self.output:
                 self.log.add(data)
-                self.wake_at = self.wake_at or now + WAKE_SECONDS
+                self.wake_at = self.woke_at + WAKE_SECONDS
             elif source != self.signals:
                 self._stop("asked" if data else "orphaned", self.spec["grace"])
             elif set(data) - {signal.SIGCHLD}:
@@ -217,7 +218,7 @@ class Keeper:
             self.kill_at = now + GLANCE_SECONDS  # Again, for any that were forked meanwhile.
         if self.wake_at and now >= self.wake_at:
             poke(Path(self.spec["pages"]))
-            self.wake_at = None
+            self.wake_at, self.woke_at = None, now
 
     def _stop(self, reason: str, grace: float) -> None:
         if self.kill_at is None:

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from assistant import pauses, zones
 from assistant.models import Pause, Run
+from assistant.models.runs import LEAD
 from assistant.runtime import heartbeats, machines, queue, recovery, wakeups
 from scheduler import firing, snoozes, travel
 from scheduler.models import SeenZone, Snooze, Task
@@ -39,6 +40,8 @@ def run() -> None:
             logger.warning("The clock cannot reach the database: %s", error)
             connection.close()
             due = timezone.now() + timedelta(seconds=GLANCE_SECONDS)
+        if clock.looked_at < (ahead := clock.next_task - LEAD) < due:
+            due = ahead
         hinted = False
         while not (hinted or clock.has_jumped()) and (left := (due - timezone.now()).total_seconds()) > 0:
             hinted = listener.wait(min(left, GLANCE_SECONDS))
@@ -52,7 +55,8 @@ class Clock:
         self.woke_at = self.warmed_at = -float("inf")
         self.may_be_set_back = True  # It may have been while Nightdesk was down.
         self.zone = ""
-        self.next_expiry = self.rests_until = timezone.now()
+        self.next_expiry = self.rests_until = self.looked_at = timezone.now()
+        self.next_task = NEVER
 
     def has_jumped(self) -> bool:
         return abs(time.time() - time.monotonic() - self.offset) > JUMP_SECONDS
@@ -60,7 +64,7 @@ class Clock:
     def tick(self, *, hinted: bool = True) -> datetime:
         """Do all that is due, and return when to look again. `hinted` says that something has changed."""
         self._notice_jump()
-        now = timezone.now()
+        now = self.looked_at = timezone.now()
         just_woke = time.monotonic() - self.woke_at < NETWORK_GRACE_SECONDS
         if self.may_be_set_back:
             firing.replan_after_setback(now)
@@ -76,6 +80,9 @@ class Clock:
             self._look_after_workers()
             self._watch_zone()
         due = self._next_due()
+        if now < self.next_task <= now + LEAD and not just_woke:
+            firing.fire_ahead(now)
+            due = self._next_due()
         # Between machines a hint is easily lost, and after one there may be more to come.
         idle = not (hinted or settings.SHARED_DATABASE) and due - now > WARM_AHEAD and not _is_busy()
         self.rests_until = min(now + REST, due - WARM_AHEAD) if idle else now
@@ -124,11 +131,9 @@ class Clock:
 
     def _next_due(self) -> datetime:
         self.next_expiry = Pause.objects.open().aggregate(at=Min("expires_at"))["at"] or NEVER
-        times = [
-            Task.objects.enabled().aggregate(at=Min("next_run_at"))["at"],
-            Snooze.objects.filter(pending=True).aggregate(at=Min("until"))["at"],
-        ]
-        return min([self.next_expiry, *filter(None, times)])
+        self.next_task = Task.objects.enabled().aggregate(at=Min("next_run_at"))["at"] or NEVER
+        snooze = Snooze.objects.filter(pending=True).aggregate(at=Min("until"))["at"] or NEVER
+        return min(self.next_expiry, self.next_task, snooze)
 
 
 def _is_busy() -> bool:

@@ -5,9 +5,11 @@ from collections import defaultdict
 from datetime import datetime, timedelta
 
 from django.db import DatabaseError, transaction
+from django.db.models import Exists, OuterRef
 
 from assistant import runs, wording
 from assistant.models import Run
+from assistant.models.runs import LEAD
 from assistant.runtime import machines
 from scheduler import budgets, conditions, progress, records
 from scheduler.models import Task
@@ -18,6 +20,8 @@ logger = logging.getLogger(__name__)
 # Tasks per transaction. Few enough that the first of a burst start early and other writers get a turn.
 BATCH = 25
 REMINDER_BATCH = 250
+# As many as can be made ready in the lead, without delaying a reminder that is due with them.
+AHEAD_BATCH = 6
 DOWN = "Nightdesk was not running, or the machine was asleep."
 # Locked, so that a second clock takes other tasks and an edit comes wholly before or after.
 # Reminders first, so that a burst of other work cannot delay them.
@@ -41,6 +45,18 @@ def fire_due(now: datetime, *, just_woke: bool = False) -> None:
         if len(batch) < size and len(others) <= BATCH:
             return
         size = BATCH if others else REMINDER_BATCH
+
+
+@transaction.atomic
+def fire_ahead(now: datetime) -> None:
+    """Record the assistant's runs that are about to be due. Any with a reason to wait keeps its due time."""
+    busy = Run.objects.open().filter(conversation=OuterRef("scope"))
+    plain = _IN_TURN.filter(
+        machines.ours(), action=Task.Action.ASSISTANT, gate="", needs_network=False, needs_power=False
+    )
+    for task in plain.filter(~Exists(busy), next_run_at__gt=now, next_run_at__lte=now + LEAD)[:AHEAD_BATCH]:
+        if task.next_run_at and not budgets.spent(task):
+            fire(task, task.next_run_at)
 
 
 def _is_punctual_reminder(task: Task, now: datetime) -> bool:

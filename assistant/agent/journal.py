@@ -13,7 +13,6 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Max
-from django.utils import timezone
 from pydantic_ai import ModelMessage, ModelResponse
 from pydantic_ai.models import ModelRequestParameters
 
@@ -212,7 +211,7 @@ class Journal:
                 run, Event.Kind.STATUS, f"The context is full, so the model sees only its newest {kept}."
             )
         todo = todos.TodoList.of(run).as_text() if steps or run.shared_context else ""
-        step = Step(run=run, asked_at=timezone.now(), todo=todo)
+        step = Step(run=run, asked_at=runs.not_before_due(run), todo=todo)
         return Ask(profile, endpoint, prompt.messages(job, past, steps, step), prompt.parameters(job), step)
 
     def _work_through(self, calls: list[Call], job: Job) -> Perform | None:

@@ -12,6 +12,7 @@ from typing import ParamSpec, Protocol, TypeVar
 
 from django.conf import settings
 from django.db import DatabaseError
+from django.utils import timezone
 from pydantic_ai import ModelResponse
 from pydantic_ai.models import StreamedResponse
 
@@ -20,6 +21,7 @@ from assistant.agent import gate, providers, workdir
 from assistant.agent.journal import CALL_ERRORS, Ask, Journal, LeaseLost, Linger, Move, Perform, failure
 from assistant.errors import Failed
 from assistant.models import Call, Run
+from assistant.models.runs import LEAD
 
 logger = logging.getLogger(__name__)
 P = ParamSpec("P")
@@ -98,6 +100,8 @@ class Loop:
 
     async def _ask(self, ask: Ask) -> Move:
         self.in_call = False
+        if (early := ask.step.asked_at - timezone.now()) > timedelta(0):
+            await asyncio.sleep(min(early, LEAD).total_seconds())
         try:
             response = await self._stream(ask)
         except providers.ERRORS as error:

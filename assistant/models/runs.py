@@ -12,6 +12,8 @@ DEFAULT_MAX_SECONDS = 30 * 60
 DEFAULT_MAX_TOKENS = 1_000_000
 # Below this, lateness is a figure in the record. Above it, notices say so.
 LATE = timedelta(minutes=1)
+# An assistant's run may be recorded and claimed this early, so that only its request is left at the due time.
+LEAD = timedelta(seconds=0.15)
 
 
 class RunQuerySet(models.QuerySet["Run"]):

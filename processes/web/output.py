@@ -36,9 +36,12 @@ def _classes(style: Style) -> str:
 
 @lru_cache(maxsize=16)
 def coloured(text: str) -> SafeString:
+    text = output.with_colours_only(text)
+    if "\x1b" not in text:  # Most output, for which decoding would be most of a redraw.
+        return escape(f"{harmless(text)}\n")
     decoder = AnsiDecoder()
     parts: list[str] = []
-    for source in output.with_colours_only(text).split("\n"):
+    for source in text.split("\n"):
         line, done = decoder.decode_line(source), 0
         for start, end, style in line.spans:
             parts.append(escape(harmless(line.plain[done:start])))

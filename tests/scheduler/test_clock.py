@@ -6,12 +6,14 @@ from datetime import timedelta
 from types import SimpleNamespace
 
 import pytest
+import time_machine
 from django.utils import timezone
 
 from assistant import runs
 from assistant.chat import conversations
 from assistant.models import Pause, Run
 from scheduler import conditions, tasks
+from scheduler.clock import Clock
 from scheduler.models import Task
 from tests.support.waiting import wait_for
 
@@ -268,3 +270,30 @@ def test_an_idle_clock_rests_but_not_into_a_due_time_or_over_an_open_run(wall, a
     tasks.run_now(task)
     wall.clock.tick(hinted=False)
     assert not wall.clock.may_rest()
+
+
+def test_a_run_is_made_ready_just_ahead_but_asks_nothing_before_it_is_due(desk, model, add):
+    due = (timezone.now() + timedelta(hours=1)).replace(microsecond=0)
+    task = add(due.isoformat())
+    desk.run()  # Loads the libraries.
+    with time_machine.travel(due - timedelta(seconds=0.14)):
+        Clock().tick()
+        desk.work()
+        run = Run.objects.get(conversation=task.scope)
+    assert (run.status, run.due_at) == ("succeeded", due)
+    assert run.started_at >= due and model.requests[-1].at >= due.timestamp()
+
+
+def test_a_task_with_a_reason_to_wait_is_not_made_ready_ahead(wall, add):
+    busy, _, _ = add("every hour"), add("every hour", needs_power=True), add("every hour", remind="Look")
+    earlier = tasks.run_now(busy)
+    wall.tick("08:59:59.900")
+    assert Run.objects.get() == earlier
+    runs.cancel(earlier)
+    wall.tick("09:00")
+    assert sorted(Run.objects.values_list("status", flat=True)) == [
+        "cancelled",
+        "queued",
+        "queued",
+        "succeeded",
+    ]
