@@ -12,7 +12,7 @@ from django.utils import timezone
 from assistant import pauses, zones
 from assistant.models import Pause, Run
 from assistant.models.runs import LEAD
-from assistant.runtime import heartbeats, machines, queue, recovery, wakeups
+from assistant.runtime import heartbeats, machines, queue, recovery, right_of_way, wakeups
 from scheduler import firing, snoozes, travel
 from scheduler.models import SeenZone, Snooze, Task
 
@@ -132,7 +132,11 @@ class Clock:
     def _next_due(self) -> datetime:
         self.next_expiry = Pause.objects.open().aggregate(at=Min("expires_at"))["at"] or NEVER
         self.next_task = Task.objects.enabled().aggregate(at=Min("next_run_at"))["at"] or NEVER
+        soonest = Task.objects.filter(next_run_at=self.next_task, action=Task.Action.REMIND)
         snooze = Snooze.objects.filter(pending=True).aggregate(at=Min("until"))["at"] or NEVER
+        if not settings.SHARED_DATABASE:
+            reminder = min(self.next_task if soonest.exists() else NEVER, snooze)
+            right_of_way.reserve(None if reminder == NEVER else reminder)
         return min(self.next_expiry, self.next_task, snooze)
 
 

@@ -4,12 +4,12 @@ import asyncio
 import gc
 import logging
 import signal
+import sys
 import threading
 import time
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
 
 from django.conf import settings
 from django.db import DatabaseError, connection, connections, transaction
@@ -22,7 +22,7 @@ from assistant.agent.loop import Loop, P, T
 from assistant.agent.tool import catalogue
 from assistant.errors import Failed
 from assistant.models import Profile, Run
-from assistant.runtime import heartbeats, machines, queue, wakeups
+from assistant.runtime import heartbeats, machines, queue, right_of_way, wakeups
 
 logger = logging.getLogger(__name__)
 
@@ -35,6 +35,8 @@ CLAIM_LOCK = 0x636C6169  # Any number that every Nightdesk agrees on.
 
 
 def work(listener: wakeups.Listener) -> None:
+    # After each query the database thread waits this long for a busy event loop, with the write lock held.
+    sys.setswitchinterval(0.0002)
     asyncio.run(Runner(listener).serve())
 
 
@@ -68,7 +70,11 @@ class Runner:
         self.active_at = time.monotonic()
 
     def db(self, work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Awaitable[T]:
-        return asyncio.wrap_future(self.thread.submit(partial(work, *args, **kwargs)))
+        def in_turn() -> T:
+            right_of_way.give_way()
+            return work(*args, **kwargs)
+
+        return asyncio.wrap_future(self.thread.submit(in_turn))
 
     async def serve(self) -> None:
         loop = asyncio.get_running_loop()
