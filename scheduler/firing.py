@@ -3,6 +3,7 @@
 import logging
 from collections import defaultdict
 from datetime import datetime, timedelta
+from pathlib import Path
 
 from django.db import DatabaseError, transaction
 from django.db.models import Exists, OuterRef
@@ -55,7 +56,9 @@ def fire_ahead(now: datetime) -> None:
         machines.ours(), action=Task.Action.ASSISTANT, gate="", needs_network=False, needs_power=False
     )
     for task in plain.filter(~Exists(busy), next_run_at__gt=now, next_run_at__lte=now + LEAD)[:AHEAD_BATCH]:
-        if task.next_run_at and not budgets.spent(task):
+        # One that cannot be set up would end before it was due.
+        sound = not task.problem and (not task.workdir or Path(task.workdir).is_dir())
+        if task.next_run_at and sound and not budgets.spent(task):
             fire(task, task.next_run_at)
 
 

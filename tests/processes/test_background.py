@@ -179,10 +179,11 @@ def test_removing_takes_a_stop_first_and_then_deletes_the_output(bench):
 
 
 def test_a_resting_watcher_asks_no_rows_and_still_notices_a_killed_keeper(
-    bench, monkeypatch, django_assert_num_queries
+    bench, monkeypatch, settings, django_assert_num_queries
 ):
     monkeypatch.setattr(watcher, "YOUNG", timedelta(0))
     command = bench.until(bench.start("exec sleep 600"), "running")
+    settings.SHARED_DATABASE = False  # With other machines it never rests.
     watching = watcher.Watcher()
     watching.tick()
     with django_assert_num_queries(0):
