@@ -161,11 +161,11 @@ def test_a_noisy_task_takes_one_row_of_what_went_wrong_and_old_failures_leave(wa
     fail(gone := add("daily at 9:00", "Gone"), "Once only")
     tasks.delete(gone)
     noisy = add("daily at 9:00", "Noisy")
-    for _ in range(12):
+    for _ in range(120):
         fail(noisy, "Again")
     wrong = section(owner, "wrong")
     assert re.findall(r'class="row-link"[^>]*>([^<]*)', wrong) == ["Noisy", "Gone"]
-    assert "12 failures" in wrong
+    assert "120 failures" in wrong
     wall.set(timedelta(days=8))
     assert "Gone" not in section(owner, "wrong")
 
@@ -197,6 +197,7 @@ def test_a_tasks_plots_are_to_scale(wall, owner, add):
 def test_ten_times_the_history_takes_no_more_queries_and_hardly_more_work(wall, owner, monkeypatch):
     monkeypatch.setattr(run_list, "SEARCHED", 500)
     monkeypatch.setattr("scheduler.web.agenda.MOST_RUNS", 20)
+    monkeypatch.setattr("scheduler.web.views.overview.RUNS_READ", 500)
     month.fill()
 
     def watch(*handler):

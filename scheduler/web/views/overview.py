@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import Max
+from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
@@ -28,7 +30,7 @@ FIRST_ORIGIN = "Offered as the first task"
 FIRST_DELAY = timedelta(seconds=3)  # Long enough to arrive on its page and see it fire.
 MOST_ROWS = 5
 MOST_LANES = 8
-FAILURES_READ = 100
+RUNS_READ = 20_000  # A week's runs, even with a task that is due every minute.
 FAILURES_SHOWN_FOR = timedelta(days=7)
 
 
@@ -48,18 +50,24 @@ def _wrong() -> Iterator[Piece]:
     named = outcomes.with_last_error(Task.objects.filter(pk__in=soonest[:MOST_ROWS])).order_by(
         "-streak", "pk"
     )
-    since = timezone.now() - FAILURES_SHOWN_FOR
-    latest = Run.objects.filter(status__in=Run.FAILURES, kind__in=UNATTENDED).order_by("-pk")[:FAILURES_READ]
-    failures = [run for run in latest if (run.finished_at or run.due_at) > since]
-    # One for each task, so that a noisy one cannot push another off the page.
-    told = {task.scope_id for task in named if task.streak}
-    others = {run.conversation_id: run for run in reversed(failures) if run.conversation_id not in told}
-    runs = sorted(others.values(), key=lambda run: -run.pk)[: max(MOST_ROWS - len(named), 2)]
+    told = [task.scope_id for task in named if task.streak]
+    runs = _latest_failures(told, max(MOST_ROWS - len(named), 2))
     if named or runs:
-        more = {"more_tasks": len(soonest) > MOST_ROWS, "more_runs": len(failures) > len(runs)}
-        yield Piece(
-            "failures", "scheduler/overview_wrong.html", {"tasks": named, "runs": runs, **more}, "wrong"
-        )
+        context = {"tasks": named, "runs": runs, "more_tasks": len(soonest) > MOST_ROWS}
+        yield Piece("failures", "scheduler/overview_wrong.html", context, "wrong")
+
+
+def _latest_failures(told: list[int], most: int) -> list[Run]:
+    """One for each task, so that a noisy one cannot push another off the page."""
+    newest = Run.objects.aggregate(pk=Max("pk", default=0))["pk"]
+    failures = (
+        Run.objects.filter(status__in=Run.FAILURES, kind__in=UNATTENDED, pk__gt=newest - RUNS_READ)
+        .alias(at=Coalesce("finished_at", "due_at"))
+        .filter(at__gt=timezone.now() - FAILURES_SHOWN_FOR)
+        .exclude(conversation__in=told)
+    )
+    latest = failures.values("conversation").annotate(last=Max("pk")).order_by("-last")
+    return list(Run.objects.filter(pk__in=latest.values("last")[:most]).order_by("-pk"))
 
 
 def _next() -> Piece:
