@@ -43,11 +43,13 @@ def test_a_typed_price_gives_money_by_run_task_and_day_and_its_cap_holds(desk, m
     totals = {"input_tokens": 18_000, "output_tokens": 2_000, "cost": 0.24, "leaves_out": ""}
     assert desk.cli("cost", "days", "--json").json == [{"day": "2027-03-01", **totals}]
     assert desk.cli("cost", "tasks", "--json").json == [{"title": "Job", **totals}]
+    assert desk.cli("cost", "tasks").stdout.split()[-4:] == ["Job", "18,000", "2,000", "$0.24"]
 
 
 def test_an_unknown_price_is_never_shown_as_free(desk):
     assert desk.run().cost is None
     assert desk.cli("cost", "days", "--json").json[0]["leaves_out"] == "scripted"
+    assert desk.cli("cost", "days").stdout.split()[-6:] == ["100", "20", "no", "price", "for", "scripted"]
 
 
 def test_a_built_in_price_holds_only_at_the_vendors_own_address(db):

@@ -6,7 +6,7 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from assistant import costs, zones
+from assistant import costs, wording, zones
 from assistant.management import base
 from assistant.models import Price
 
@@ -18,6 +18,14 @@ def _totals(row: Mapping[str, Any]) -> dict[str, Any]:
         "cost": float(row["dollars"]),
         "leaves_out": row["unpriced"],
     }
+
+
+def _in_words(row: Mapping[str, Any]) -> dict[str, str]:
+    cost = wording.money(row["dollars"])
+    if row["unpriced"]:
+        unknown = f"no price for {row['unpriced']}"
+        cost = f"at least {cost}; {unknown}" if row["dollars"] else unknown
+    return {"tokens_in": f"{row['tokens_in']:,}", "tokens_out": f"{row['tokens_out']:,}", "cost": cost}
 
 
 def _since(days: int) -> date:
@@ -36,7 +44,11 @@ class Command(base.Command):
         for handler, example in ((self.do_days, self.example), (self.do_tasks, "nightdesk cost tasks")):
             listing = self.subcommand(handler, example)
             listing.add_argument(
-                "--days", type=base.positive, default=costs.USUAL_PERIOD.days + 1, metavar="N"
+                "--days",
+                type=base.positive,
+                default=costs.USUAL_PERIOD.days + 1,
+                metavar="N",
+                help="default: %(default)s",
             )
         price = self.subcommand(self.do_price, "nightdesk cost price qwen3 0.20 0.60")
         for name in ("model", "input", "output"):
@@ -46,11 +58,11 @@ class Command(base.Command):
 
     def do_days(self, days: int) -> None:
         """Add up each day."""
-        self.emit([{"day": row["day"].isoformat(), **_totals(row)} for row in costs.by_day(_since(days))])
+        self._add_up("day", [(row["day"].isoformat(), row) for row in costs.by_day(_since(days))])
 
     def do_tasks(self, days: int) -> None:
         """Add up each task and chat, dearest first."""
-        self.emit([{"title": row["name"], **_totals(row)} for row in costs.by_task(_since(days))])
+        self._add_up("title", [(row["name"], row) for row in costs.by_task(_since(days))])
 
     def do_price(self, model: str, input: str, output: str) -> None:
         """Set a model's price, in US dollars for a million tokens in and out."""
@@ -66,3 +78,7 @@ class Command(base.Command):
             raise ValidationError(f"No price was typed in for “{model}”.")
         price.delete()
         self.emit({"model": price.model}, f"Removed the price of {price}.")
+
+    def _add_up(self, heading: str, rows: list[tuple[str, Any]]) -> None:
+        cells = _totals if self.json else _in_words
+        self.emit([{heading: label, **cells(row)} for label, row in rows])
