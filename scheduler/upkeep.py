@@ -11,7 +11,7 @@ from assistant.models import Conversation, Run, Spend
 from assistant.models.runs import LATE
 from assistant.runtime import heartbeats
 from assistant.upkeep import batches
-from assistant.upkeep.findings import FAILED, OK, WARNING, Finding
+from assistant.upkeep.findings import FAILED, OK, RESTART, START, WARNING, Finding
 from scheduler import travel
 from scheduler.models import Snooze, Task
 from scheduler.readiness import MOST_NAMED
@@ -40,15 +40,17 @@ def examine() -> Iterator[Finding]:
     enabled = Task.objects.enabled()
     count = wording.counted(enabled.count(), "enabled task")
     if enabled.exists() and heartbeats.ESSENTIAL[heartbeats.CLOCK] in heartbeats.missing():
-        yield Finding("tasks", FAILED, f"{count}, and no clock to start any.", "Start `nightdesk serve`.")
+        yield Finding("tasks", FAILED, f"{count}, and no clock to start any.", START)
     elif overdue := enabled.filter(next_run_at__lt=timezone.now() - LATE).count():
-        mend = "Read the output of `serve` for the cause, then restart it."
-        yield Finding("tasks", FAILED, f"{count}, with {overdue:,} overdue.", mend)
+        yield Finding("tasks", FAILED, f"{count}, with {overdue:,} overdue.", RESTART)
     else:
         yield Finding("tasks", OK, f"{count}.")
     for task in enabled.exclude(problem="")[:MOST_NAMED]:
         mend = f"Put that right, or use `nightdesk task edit {task.pk}`."
         yield Finding("tasks", FAILED, f"{task}: {task.problem}", mend)
+    for task in enabled.filter(problem="", streak__gt=0)[:MOST_NAMED]:
+        detail = f"{task}: {wording.counted(task.streak, 'failure')} in a row."
+        yield Finding("tasks", WARNING, detail, f"Read why with `nightdesk run list --task {task.pk}`.")
     for seen in travel.undecided():
         detail = f"The {seen.source} is now in {seen.zone}, and some tasks still run by {seen.previous}."
         yield Finding(

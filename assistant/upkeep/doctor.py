@@ -18,10 +18,8 @@ from assistant.chat.delivery import destinations
 from assistant.errors import Failed
 from assistant.models import Destination, Profile, Run
 from assistant.runtime import heartbeats, membership
-from assistant.upkeep.findings import FAILED, OK, WARNING, Finding
+from assistant.upkeep.findings import FAILED, OK, RESTART, START, WARNING, Finding
 
-START = "Start `nightdesk serve`. `nightdesk service` prints a unit that keeps it running."
-RESTART = "Read the output of `serve` for the cause, then restart it."
 MOST_SKEW = timedelta(seconds=5)
 STALLED = timedelta(minutes=2)
 FULL_BYTES, LOW_BYTES = 100 * 2**20, 2**30
@@ -93,7 +91,7 @@ def _is_zone(name: str) -> bool:
 
 def _disk() -> Finding:
     free = shutil.disk_usage(settings.DATA_DIR).free
-    size = sum(path.stat().st_size for path in settings.DATA_DIR.glob("*.sqlite3"))
+    size = sum(path.stat().st_size for path in settings.DATA_DIR.glob("*.sqlite3*"))  # with its log
     detail = f"{filesizeformat(free)} free for {settings.DATA_DIR}."
     detail += f" The database takes {filesizeformat(size)}." if size else ""
     if free >= max(LOW_BYTES, size):  # A restore needs room for a second database.
@@ -111,7 +109,9 @@ def _backups() -> Finding:
     if age is None and not Run.objects.filter(due_at__lt=timezone.now() - STALE_BACKUP).exists():
         return Finding("backups", OK, "None yet. `serve` makes one each night.")
     detail = f"The latest nightly one here is {_ago(age)} old." if age else "There is no nightly one here."
-    return Finding("backups", WARNING, detail, "Keep `serve` running, or use `nightdesk backup FILE`.")
+    return Finding(
+        "backups", WARNING, detail, "Keep `serve` running. Until then, use `nightdesk backup FILE`."
+    )
 
 
 def _ago(seconds: float) -> str:

@@ -1,6 +1,8 @@
 from dataclasses import dataclass
 
 OK, WARNING, FAILED = "ok", "warning", "failed"
+START = "Start `nightdesk serve`. `nightdesk service` prints a unit that keeps it running."
+RESTART = "Read the output of `serve` for the cause, then restart it."
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,8 @@ from types import SimpleNamespace
 
 from assistant import vault
 from assistant.chat.delivery import destinations
+from scheduler import tasks
+from scheduler.models import Task
 from tests.support.waiting import wait_for
 
 
@@ -29,6 +31,13 @@ def test_a_running_serve_is_found_well_and_does_the_nights_work(new_site):
     site.sql("UPDATE django_q_schedule SET next_run = '2020-01-01 00:00:00'")
     site.python("from django_q.scheduler import scheduler; scheduler()")
     wait_for(lambda: list(site.home.glob("backups/nightly-*.zip")))
+
+
+def test_a_task_that_keeps_failing_is_named(desk, model):
+    desk.cli("task", "add", "Audit", "--when", "daily at 4pm", "--assistant", "Look.")
+    model.fails(400)
+    desk.finish(tasks.run_now(Task.objects.get()))
+    assert "Audit: 1 failure in a row." in desk.cli("doctor", "--no-calls").stdout
 
 
 def test_a_profile_is_really_called(desk, model):

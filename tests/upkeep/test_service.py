@@ -1,6 +1,8 @@
 import plistlib
 import shlex
 
+import pytest
+
 from assistant.upkeep import units
 
 
@@ -30,3 +32,9 @@ def test_the_plist_does_the_same_and_a_password_in_it_is_pointed_out(bare_desk, 
     assert job["EnvironmentVariables"]["NIGHTDESK_HOME"] == str(data_dir)
     assert "UNRELATED_TOKEN" not in job["EnvironmentVariables"]
     assert "DATABASE_URL" in outcome.stderr and "nobody else" in outcome.stderr
+
+
+@pytest.mark.parametrize("option", ["--host=", "--host=http://desk/", "--port=0"])
+def test_no_unit_is_printed_that_could_never_start(bare_desk, option):
+    outcome = bare_desk.cli("service", option)
+    assert (outcome.code, outcome.stdout) == (2, "")

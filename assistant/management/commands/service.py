@@ -1,3 +1,4 @@
+import re
 import shlex
 import sys
 from argparse import ArgumentParser
@@ -25,6 +26,8 @@ class Command(base.Command):
     def handle(self, format: str, host: str, port: int, role: str) -> None:
         if not 0 < port <= 65535:
             raise ValidationError(f"A service needs a fixed port from 1 to 65535, not {port}.")
+        if not re.fullmatch(r"[\w.:%\[\]][\w.:%\[\]-]*", host.strip()):
+            raise ValidationError(f"“{host}” is not an address or a host name.")
         options = ["--host", host.strip(), "--port", str(port), "--role", role]
         kind, variables = units.KINDS[format], units.variables()
         text = kind.render(units.command_line(options), variables)
