@@ -7,7 +7,8 @@ from django import forms
 from django.db.models import Q
 from django.http import QueryDict
 
-LARGEST_ID = 2**62
+LONGEST_ID = 18  # digits, which a database's integers hold
+LARGEST_ID = 10**LONGEST_ID
 
 
 class Filters(forms.Form):

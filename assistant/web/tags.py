@@ -127,5 +127,6 @@ def notice_controls(message: Message) -> SafeString:
 
 @register.filter
 def diff_lines(text: str) -> list[tuple[str, str]]:
-    kinds = {"+": "added", "-": "removed", "@": "hunk"}
+    """What an approval shows. In a mail or a command, a leading "-" removes nothing."""
+    kinds = {"+": "added", "-": "removed", "@": "hunk"} if text.startswith("@@ ") else {}
     return [(kinds.get(line[:1], "same"), line) for line in text.split("\n")]

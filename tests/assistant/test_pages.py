@@ -7,7 +7,7 @@ from django.urls import reverse
 from assistant import plugins, vault
 from assistant.agent import grants
 from assistant.chat import conversations, notices
-from assistant.models import Conversation, Profile, Run
+from assistant.models import Conversation, Pause, Profile, Run
 from assistant.site import links
 from assistant.web import markdown
 
@@ -98,6 +98,8 @@ def test_an_approval_shows_the_change_and_what_always_covers(desk, model, client
     html = client.get("/").text
     assert '<span class="added">+new line' in html
     assert f"Write the file {desk.workdir}/a.txt" in html
+    Pause.objects.update(detail="To buy:\n- milk")
+    assert '<span class="same">- milk' in client.get("/").text
     post(client, "pause-deny", pause.pk, note="Not today")
     assert "Not today" in client.get("/chat/", follow=True).text
 
@@ -122,8 +124,10 @@ def test_the_composer_never_takes_a_secret(desk, model, client):
 
 def test_the_composer_cannot_answer_another_conversations_pause(desk, model, client):
     pause = question(desk, model)
-    response = post(client, "conversation-send", conversations.create("Other").pk, text="x", shown=pause.pk)
-    assert "no longer in this conversation" in response.text
+    other = conversations.create("Other")
+    for shown in (pause.pk, "9" * 30):
+        response = post(client, "conversation-send", other.pk, text="x", shown=shown)
+        assert "no longer in this conversation" in response.text
 
 
 def test_a_long_chat_shows_its_newest_messages_and_every_open_card(desk, model, client):

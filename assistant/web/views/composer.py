@@ -12,6 +12,7 @@ from assistant.errors import Failed
 from assistant.models import Pause
 from assistant.runtime import queue
 from assistant.web.actions import REFUSED, explain
+from assistant.web.filters import LONGEST_ID
 from assistant.web.views.chat import visible
 
 
@@ -22,7 +23,8 @@ def send(request: HttpRequest, pk: int) -> HttpResponse:
     aimed = [] if "as_chat" in request.POST else request.POST.getlist("shown")
     named = request.POST.getlist("choice") or aimed
     ids = [each for each in named if each.isdecimal()]
-    shown = list(Pause.objects.filter(pk__in=ids, messages__conversation=chat).select_related("run"))
+    here = Pause.objects.filter(messages__conversation=chat).select_related("run")
+    shown = list(here.filter(pk__in=[each for each in ids if len(each) <= LONGEST_ID]))
     try:
         if len(shown) < len(set(ids)):
             raise Failed("What you were answering is no longer in this conversation.")

@@ -6,6 +6,7 @@ from django.views.decorators.http import require_POST
 
 from assistant.models import Profile
 from assistant.web import browser
+from assistant.web.filters import LONGEST_ID
 from processes import sandbox
 from scheduler import summary
 from scheduler.models import Task
@@ -26,7 +27,7 @@ def edit(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     else:
         task = get_object_or_404(Task, pk=pk)
     copied = request.GET.get("like", "") if pk is None else ""
-    like = get_object_or_404(Task, pk=copied) if copied.isdecimal() and len(copied) < 19 else None
+    like = get_object_or_404(Task, pk=copied) if copied.isdecimal() and len(copied) <= LONGEST_ID else None
     form = TaskForm(request.POST or None, task, browser_zone(request), like)
     starter = STARTERS.get(request.GET.get("starter", ""))
     if starter and pk is None and not form.is_bound:
