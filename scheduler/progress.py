@@ -19,7 +19,7 @@ Role, Status = Stage.Role, Run.Status
 
 GATE = "its gate command"
 MACHINE = "the machine "  # and its name
-# As with grep and test. Any other failure is a broken gate, which must not pass for a quiet day.
+# As with `grep -q` and `test`. A program that crashes often exits with it too, but never in silence.
 NOTHING_TO_DO = 1
 RESULT_BYTES = 4000
 ERROR_LINES = 10
@@ -88,16 +88,16 @@ def on_run_ended(run: Run, **_: object) -> None:
 
 
 def _after_gate(run: Run, stage: Stage, launch: Launch) -> None:
-    printed = output.tail(launch, stages.EVIDENCE_BYTES).strip()
-    # A sandbox that cannot be set up exits with the same status.
-    broke = launch.timed_out or launch.stop_asked or printed.startswith(("bwrap: ", "proot error: "))
     if stage.passed:
         runs.log(run, Event.Kind.STATUS, "The gate command found work to do.")
         _begin(run)
-    elif launch.exit_code == NOTHING_TO_DO and not broke:
-        runs.end(run, Status.SKIPPED, error=f"The gate command found nothing to do.\n{printed}".strip())
-    else:
+    elif launch.exit_code != NOTHING_TO_DO or launch.timed_out or launch.stop_asked:
         runs.end(run, Status.FAILED, error=stage.evidence)
+    elif output.tail(launch, stages.EVIDENCE_BYTES).strip():
+        advice = "To skip a run, a gate must exit with 1 and print nothing."
+        runs.end(run, Status.FAILED, error=f"{stage.evidence}\n{advice}")
+    else:
+        runs.end(run, Status.SKIPPED, error="The gate command found nothing to do.")
 
 
 def _after_command(run: Run, stage: Stage, launch: Launch) -> None:

@@ -120,7 +120,12 @@ def site_with_nothing(tmp_path):
 
 @pytest.mark.parametrize(
     ("gate", "status", "requests", "told"),
-    [("true", "succeeded", 1, 1), ("test -e inbox", "skipped", 0, 0), ("tset -e inbox", "failed", 0, 1)],
+    [
+        ("true", "succeeded", 1, 1),
+        ("test -e inbox", "skipped", 0, 0),
+        ("tset -e inbox", "failed", 0, 1),
+        ("cat inbox | grep -q urgent", "failed", 0, 1),
+    ],
 )
 def test_a_gate_spares_the_model_but_a_broken_one_is_no_quiet_day(
     desk, model, once, gate, status, requests, told
