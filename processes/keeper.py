@@ -11,6 +11,7 @@ import os
 import pickle
 import select
 import signal
+import stat
 import subprocess
 import sys
 import time
@@ -237,11 +238,19 @@ class Keeper:
                         os.kill(pid, number)
 
     def _remove_strays(self) -> None:
-        for path in self.spec["strays"]:
-            with suppress(OSError):
-                Path(path).unlink()
-                note = f"\n[Nightdesk removed {path}, which a sandbox may not make.]\n"
-                self.log.add(os.fsencode(note), final=True)
+        for path in map(Path, self.spec["strays"]):
+            try:
+                path.lstat()
+                # The command may have locked the folder behind it.
+                path.parent.chmod(path.parent.stat().st_mode | stat.S_IWUSR)
+                path.unlink()
+            except (FileNotFoundError, NotADirectoryError):  # In a worktree `.git` is a file.
+                continue
+            except OSError as error:
+                note = f"Remove {path} before you use git there. Nightdesk could not: {error.strerror}."
+            else:
+                note = f"Nightdesk removed {path}, which a sandbox may not make."
+            self.log.add(os.fsencode(f"\n[{note}]\n"), final=True)
 
     def _drain(self) -> None:
         os.set_blocking(self.output, False)

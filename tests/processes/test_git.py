@@ -127,7 +127,7 @@ def test_a_new_branch_is_pushed_though_its_upstream_cannot_be_stored(desk, call,
 
 
 def test_a_command_cannot_leave_git_pointed_at_other_hooks(desk, call, remote):
-    said = call("cp -r .git other && echo ../other > .git/commondir")
+    said = call("cp -r .git other && echo ../other > .git/commondir && chmod a-w .git")
     assert "Nightdesk removed" in said
     assert git(desk.workdir, "rev-parse", "--git-path", "hooks") == ".git/hooks"
 
@@ -144,7 +144,7 @@ def test_write_covers_no_hooks_or_config_of_inner_repositories_and_worktrees(des
     )
     said = call(f"for each in {controls}; do echo >> $each; done; mv apps moved")
     assert said.count("Read-only file system") == len(controls.split()) and (desk.workdir / "apps").exists()
-    assert "cannot be changed or removed" in said
+    assert "cannot be changed or removed" in said and "Nightdesk" not in said
     commits = (
         "for each in apps/inner libs/sub linked; do git -C $each commit --allow-empty -qm x || exit; done"
     )
