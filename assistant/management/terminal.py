@@ -6,7 +6,7 @@ import sys
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
-from io import StringIO
+from itertools import zip_longest
 from typing import Any
 
 from assistant import wording, zones
@@ -14,6 +14,8 @@ from assistant import wording, zones
 # Control characters other than tab and line feed, and those that reorder text.
 CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 LONGEST_CELL = 70
+NARROWEST_COLUMN = 4
+GAP = "  "
 PIPE_WIDTH = 1000  # A row stays on one line for `grep`.
 
 
@@ -53,18 +55,28 @@ def paragraphs(rows: Iterable[tuple[str, str]]) -> str:
 
 
 def table(rows: Sequence[Mapping[str, Any]], keys: Sequence[str] = ()) -> str:
+    """Not rich's, which takes a millisecond a row."""
     if not rows:
         return "None."
-    from rich.console import Console
-    from rich.table import Column, Table
-    from rich.text import Text
+    from rich.cells import cell_len, chop_cells, set_cell_size
+
+    def wrapped(text: str, width: int) -> list[str]:
+        if cell_len(text) <= width:
+            return [text]
+        # textwrap counts characters, and some take two cells.
+        return [part for line in textwrap.wrap(text, width) for part in chop_cells(line, width)]
 
     keys = keys or list(rows[0])
-    grid = Table(*(Column(_label(key), overflow="fold") for key in keys), box=None, pad_edge=False)
-    for row in rows:
-        grid.add_row(*(Text(_cell(row[key])) for key in keys))
-    Console(file=(page := StringIO()), width=_width()).print(grid)
-    return "\n".join(line.rstrip() for line in page.getvalue().splitlines())
+    grid = [[_label(key) for key in keys], *([_cell(row[key]) for key in keys] for row in rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*grid, strict=True)]
+    room = _width() - len(GAP) * (len(keys) - 1)
+    while sum(widths) > room and max(widths) > NARROWEST_COLUMN:
+        widths[widths.index(max(widths))] -= 1
+    return "\n".join(
+        GAP.join(map(set_cell_size, line, widths)).rstrip()
+        for row in grid
+        for line in zip_longest(*map(wrapped, row, widths), fillvalue="")
+    )
 
 
 def _width() -> int:
