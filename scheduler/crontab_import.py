@@ -9,14 +9,13 @@ from django.utils import timezone
 
 from assistant import vault, zones
 from assistant.errors import sentences
-from scheduler import crontab, entries
+from scheduler import crontab, entries, tasks
 from scheduler.crontab import Line
 from scheduler.models import Task
 from scheduler.rules import ScheduleError, zone_named
 
 LARGEST_FILE = 500_000
-# Other than comments and blank ones. An import is one transaction, for which the clock may have to wait.
-MOST_LINES = 1000
+MOST_LINES = 1000  # other than comments and blank ones
 NEXT_STEP = "They are disabled, so that nothing runs twice. Take each out of the crontab, then enable it."
 
 
@@ -38,29 +37,31 @@ def text_of(data: bytes) -> str | None:
     return None if text.lstrip().startswith(("[", "{")) else text
 
 
-@transaction.atomic
 def load(text: str, *, system: bool | None = None, zone: str = "", preview: bool = False) -> Report:
-    """Add every job that can be taken. A preview does just the same, and then undoes it."""
-    report, now = Report(), timezone.now()
-    earlier = {_likeness(task): task.pk for task in Task.objects.filter(action=Task.Action.COMMAND)}
-    for line in _lines(text, system, zone):
+    """Add every job that can be taken. A preview does the same, and then undoes it."""
+    report, now, lines = Report(), timezone.now(), _lines(text, system, zone)
+    checked = []
+    for line in lines:
         if line.entry:
+            origin = f"Imported from line {line.number} of a crontab"
             try:
-                with transaction.atomic():
-                    entries.save(
-                        task := Task(origin=f"Imported from line {line.number} of a crontab"), line.entry, now
-                    )
-                    if twin := earlier.get(_likeness(task)):
-                        raise ValidationError(f"Task {twin} already runs this command at these times.")
-                report.taken.append((line, task))
+                checked.append((line, entries.draft(line.entry, origin, now)))
             except ValidationError as error:
                 line.problem = sentences(error)
+    with transaction.atomic():
+        earlier = {_likeness(task): task.pk for task in Task.objects.filter(action=Task.Action.COMMAND)}
+        for line, draft in checked:
+            if twin := earlier.get(_likeness(draft.task)):
+                line.problem = f"Task {twin} already runs this command at these times."
+        report.taken = [(line, draft.task) for line, draft in checked if not line.problem]
+        tasks.add([draft for line, draft in checked if not line.problem])
+        transaction.set_rollback(preview)
+    for line in lines:
         if line.problem:
             line.text, line.problem = vault.redact(line.text)[:200], vault.redact(line.problem)
             report.refused.append(line)
         elif line.notes:
             report.noted.append(line)
-    transaction.set_rollback(preview)
     return report
 
 

@@ -151,29 +151,6 @@ def read(entry: Entry) -> dict[str, Any]:
     return values
 
 
-@transaction.atomic
-def save(task: Task, entry: Entry, now: datetime | None = None) -> tuple[str, ...]:
-    """Store a new task, or the given changes to one. Returns what was assumed in reading its schedule."""
-    now, values = now or timezone.now(), read(entry)
-    for key in FIELDS.keys() & values.keys():
-        setattr(task, key, values[key])
-    _set_action(task, values)
-    if not task.pk:
-        task.disabled = not values.get("enabled", True)
-    try:
-        rule, assumed = _schedule(task, values, now)
-    except ScheduleError as error:
-        raise ValidationError({"when": str(error)}) from error
-    audience = (
-        [find_conversation(name) for name in values["conversation"]] if "conversation" in values else None
-    )
-    deliver = destinations.find_all(values["deliver"]) if "deliver" in values else None
-    tasks.save(task, rule, allow=values.get("allow"), audience=audience, deliver=deliver, read_at=now)
-    if "enabled" in values and values["enabled"] != task.enabled:
-        (tasks.enable if values["enabled"] else tasks.disable)(task)
-    return assumed
-
-
 def find_conversation(name: str) -> Conversation:
     Conversation.objects.main()
     visible = Conversation.objects.visible()
@@ -185,6 +162,47 @@ def find_conversation(name: str) -> Conversation:
         )
         raise ValidationError({"conversation": f"{problem}. Give an id from `nightdesk chat list`."})
     return found[0]
+
+
+@transaction.atomic
+def save(task: Task, entry: Entry, now: datetime | None = None) -> tuple[str, ...]:
+    """Store a new task, or the given changes to one. Returns what was assumed in reading its schedule."""
+    now, values = now or timezone.now(), read(entry)
+    rule, assumed = _fill(task, values, now)
+    tasks.save(task, rule, read_at=now, **_lists(values, find_conversation))
+    if "enabled" in values and values["enabled"] != task.enabled:
+        (tasks.enable if values["enabled"] else tasks.disable)(task)
+    return assumed
+
+
+def draft(
+    entry: Entry, origin: str, now: datetime, find: Callable[[str], Conversation] = find_conversation
+) -> tasks.Draft:
+    """A new task, checked as `save` checks it, for `tasks.add` to store."""
+    task, values = Task(origin=origin), read(entry)
+    rule, _ = _fill(task, values, now)
+    tasks.check(made := tasks.Draft(task, **_lists(values, find)), rule, now)
+    return made
+
+
+def _fill(task: Task, values: Entry, now: datetime) -> tuple[Rule | None, tuple[str, ...]]:
+    for key in FIELDS.keys() & values.keys():
+        setattr(task, key, values[key])
+    _set_action(task, values)
+    if not task.pk:
+        task.disabled = not values.get("enabled", True)
+    try:
+        return _schedule(task, values, now)
+    except ScheduleError as error:
+        raise ValidationError({"when": str(error)}) from error
+
+
+def _lists(values: Entry, find: Callable[[str], Conversation]) -> dict[str, Any]:
+    return {
+        "allow": values.get("allow"),
+        "audience": list(map(find, values["conversation"])) if "conversation" in values else None,
+        "deliver": destinations.find_all(values["deliver"]) if "deliver" in values else None,
+    }
 
 
 def _set_action(task: Task, values: Entry) -> None:
@@ -214,8 +232,10 @@ def _schedule(task: Task, values: Entry, now: datetime) -> tuple[Rule | None, tu
     return (task.rule.moved_to(zone) if zone != task.zone else None), ()
 
 
-def of(task: Task, *, defaults: bool = False) -> dict[str, Any]:
+def of(source: Task | tasks.Draft, *, defaults: bool = False) -> dict[str, Any]:
     """The entry that makes this task again. Settings at their defaults are left out unless asked for."""
+    whole = tasks.drafts_of(Task.objects.filter(pk=source.pk))[0] if isinstance(source, Task) else source
+    task = whole.task
     entry: dict[str, Any] = {"title": task.title, **_when(task.rule), task.action: task.text}
     for key in FIELDS:
         if (value := getattr(task, key)) != getattr(_DEFAULTS, key) or defaults:
@@ -224,9 +244,9 @@ def of(task: Task, *, defaults: bool = False) -> dict[str, Any]:
     if entry.get("machine") == LOCAL:
         del entry["machine"]
     lists = {
-        "allow": [grant.name for grant in task.scope.grants.all()],
-        "conversation": [conversation.title for conversation in task.scope.audience.all()],
-        "deliver": [destination.name for destination in task.scope.destinations.all()],
+        "allow": list(whole.allow or ()),
+        "conversation": [conversation.title for conversation in whole.audience or ()],
+        "deliver": [destination.name for destination in whole.deliver or ()],
     }
     return (
         entry | {key: names for key, names in lists.items() if names or defaults} | {"enabled": task.enabled}

@@ -1,18 +1,21 @@
 """What can be done to a task. Pages, admin, commands and tools all come through here."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from assistant import runs, vault, zones
 from assistant.agent import context, grants, workdir
 from assistant.errors import Failed
-from assistant.models import Conversation, Destination, Profile, Run
+from assistant.models import Conversation, Destination, Grant, Profile, Run
 from assistant.models.pauses import PATIENCE
 from assistant.redaction import Redactor
 from assistant.runtime import machines, wakeups
@@ -24,6 +27,18 @@ from scheduler.rules import Rule
 LEAST_PATIENCE = timedelta(hours=20)
 # The clock and ending runs write these, so a copy that was loaded earlier must not.
 LIVE_FIELDS = ("disabled", "next_run_at", "planned_at", "streak", "announced")
+Audience: Any = Conversation.audience.through
+Delivery: Any = Destination.scopes.through
+
+
+@dataclass
+class Draft:
+    """A task, and what hangs from its scope. What is None stays as it was."""
+
+    task: Task
+    allow: Iterable[str] | None = None
+    audience: Iterable[Conversation] | None = None
+    deliver: Iterable[Destination] | None = None
 
 
 @transaction.atomic
@@ -36,11 +51,32 @@ def save(
     deliver: Iterable[Destination] | None = None,
     read_at: datetime | None = None,
 ) -> Task:
-    """Check and store a new or edited task. What is None stays as it was.
+    """Check and store a new or edited task."""
+    before = _refresh(task) if task.pk else None
+    if before and rule and rule.to_json() != before.schedule:
+        _record_overdue(before, "The schedule was changed before Nightdesk could run it.")
+    check(draft := Draft(task, allow, audience, deliver), rule, read_at, before)
+    if not before:
+        add([draft])
+        return task
+    if before.title != task.title:
+        Conversation.objects.filter(pk=task.scope_id).update(title=task.title)
+    if draft.allow is not None:
+        grants.replace(task.scope, draft.allow)
+    if audience is not None:
+        task.scope.audience.set(audience)
+    if deliver is not None:
+        task.scope.destinations.set(deliver)
+    task.problem = readiness.problem_of(task)
+    return _store(task)
+
+
+def check(draft: Draft, rule: Rule | None, read_at: datetime | None, before: Task | None = None) -> None:
+    """Tidy a task and plan its next run, or refuse it. Nothing is written.
 
     `read_at` is when the schedule was read, so that a last due time which has passed since still runs.
     """
-    before = _refresh(task) if task.pk else None
+    task = draft.task
     if rule:
         task.schedule = rule.to_json()
     elif before:
@@ -48,29 +84,58 @@ def save(
     if task.follows_machine_zone and task.zone != zones.machine():
         cause = f"A task that follows the machine's zone must be in {zones.machine()}, not {task.zone}."
         raise ValidationError({"follows_machine_zone": cause})
-    _check(task, before)
-    if not before:
-        task.scope = Conversation.objects.create(kind=Conversation.Kind.SCOPE, title=task.title)
-    elif before.title != task.title:
-        Conversation.objects.filter(pk=task.scope_id).update(title=task.title)
+    _check_fields(task, before)
     if not before or before.schedule != task.schedule:
-        if before:
-            _record_overdue(before, "The schedule was changed before Nightdesk could run it.")
         _plan(task, timezone.now())
         if read_at and not task.enabled:
             _plan(task, read_at)
         _require_future(task)
-    if allow is not None:
+    if draft.allow is not None:
         try:
-            grants.replace(task.scope, allow)
+            draft.allow = sorted({grants.clean(name) for name in draft.allow})
         except ValidationError as error:
             raise ValidationError({"allow": error}) from error
-    if audience is not None:
-        task.scope.audience.set(audience)
-    if deliver is not None:
-        task.scope.destinations.set(deliver)
-    task.problem = readiness.problem_of(task)
-    return _store(task)
+
+
+@transaction.atomic
+def add(drafts: Sequence[Draft]) -> None:
+    """Store new tasks that have passed `check`. In bulk, since on SQLite the clock waits meanwhile."""
+    scopes = Conversation.objects.bulk_create(
+        Conversation(kind=Conversation.Kind.SCOPE, title=draft.task.title) for draft in drafts
+    )
+    granted, told, sent = [], [], []
+    for draft, scope in zip(drafts, scopes, strict=True):
+        draft.task.scope = scope
+        granted += [Grant(conversation_id=scope.pk, name=name) for name in draft.allow or ()]
+        told += [
+            Audience(from_conversation_id=scope.pk, to_conversation_id=each.pk)
+            for each in draft.audience or ()
+        ]
+        sent += [Delivery(conversation_id=scope.pk, destination_id=each.pk) for each in draft.deliver or ()]
+    Grant.objects.bulk_create(granted)
+    Audience.objects.bulk_create(told, ignore_conflicts=True)  # One may be named twice.
+    Delivery.objects.bulk_create(sent, ignore_conflicts=True)
+    setup = readiness.Setup(granted)
+    for draft in drafts:
+        draft.task.problem = setup.problem_of(draft.task)
+    Task.objects.bulk_create(draft.task for draft in drafts)
+    _announce()
+
+
+def drafts_of(tasks: QuerySet[Task]) -> list[Draft]:
+    """Stored tasks, in four queries for any number."""
+    scopes = tasks.values("scope")
+    allow, audience, deliver = defaultdict(list), defaultdict(list), defaultdict(list)
+    for scope, name in Grant.objects.filter(conversation__in=scopes).values_list("conversation", "name"):
+        allow[scope].append(name)
+    for told in Audience.objects.filter(from_conversation__in=scopes).select_related("to_conversation"):
+        audience[told.from_conversation_id].append(told.to_conversation)
+    for sent in Delivery.objects.filter(conversation__in=scopes).select_related("destination"):
+        deliver[sent.conversation_id].append(sent.destination)
+    return [
+        Draft(task, allow[task.scope_id], audience[task.scope_id], deliver[task.scope_id])
+        for task in tasks.order_by("pk")
+    ]
 
 
 @transaction.atomic
@@ -171,13 +236,19 @@ def _refresh(task: Task) -> Task:
 
 def _store(task: Task, *fields: str) -> Task:
     task.save(update_fields=fields or None)
-    wakeups.after_commit(wakeups.CLOCK)
-    wakeups.after_commit(wakeups.PAGES)
+    _announce()
     return task
 
 
+def _announce() -> None:
+    wakeups.after_commit(wakeups.CLOCK)
+    wakeups.after_commit(wakeups.PAGES)
+
+
 def _plan(task: Task, now: datetime) -> None:
-    task.next_run_at, task.planned_at = None if task.disabled else records.next_free_time(task, now), now
+    task.next_run_at, task.planned_at = None, now
+    if not task.disabled:
+        task.next_run_at = records.next_free_time(task, now) if task.pk else task.rule.next_after(now)
 
 
 def _require_future(task: Task) -> None:
@@ -194,7 +265,7 @@ def _record_overdue(task: Task, why: str) -> None:
         records.not_run(task, task.next_run_at, Run.Status.SKIPPED, why, slots)
 
 
-def _check(task: Task, before: Task | None) -> None:
+def _check_fields(task: Task, before: Task | None) -> None:
     task.title = " ".join(task.title.split())
     task.text = task.text.replace("\r\n", "\n").strip()
     task.profile, task.model, task.workdir = task.profile.strip(), task.model.strip(), task.workdir.strip()

@@ -1,15 +1,17 @@
 """Exporting and importing tasks. Secrets are only ever named."""
 
 import json
+from functools import cache, partial
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from assistant.chat import conversations
 from assistant.errors import sentences
-from scheduler import entries
+from assistant.models import Conversation
+from scheduler import entries, tasks
 from scheduler.models import Task
 
 LARGEST_FILE = 20_000_000
@@ -18,32 +20,38 @@ MOST_FAULTS = 50
 
 
 def export() -> list[dict[str, Any]]:
-    every = Task.objects.select_related("scope").prefetch_related(
-        "scope__grants", "scope__audience", "scope__destinations"
-    )
-    return [entries.of(task) for task in every.order_by("pk")]
+    return [entries.of(draft) for draft in tasks.drafts_of(Task.objects.all())]
 
 
-@transaction.atomic
-def load(data: bytes) -> list[Task]:
-    """Add every task in the file or, if any is bad, none."""
-    now, made, faults = timezone.now(), [], []
+def load(data: bytes, *, preview: bool = False) -> list[tasks.Draft]:
+    """Add every task in the file or, if any is bad, none. A preview does the same, and then undoes it."""
+    now, drafts, faults = timezone.now(), [], []
+    missing: dict[str, Conversation] = {}
+    # A number may be an id, or a title such as "2030".
+    known = {name for each in conversations.listed() for name in (str(each.pk), each.title.lower())}
+    find = cache(partial(_conversation, known, missing))
     for number, entry in enumerate(_entries(data), start=1):
         try:
             if not isinstance(entry, dict):
                 raise ValidationError(
                     "It must be an object with a title, a when, and a remind, an assistant or a command."
                 )
-            _create_conversations(entry)
-            entries.save(task := Task(origin="Imported"), entry, now)
-            made.append(task)
+            drafts.append(entries.draft(entry, "Imported", now, find))
         except ValidationError as error:
             title = f" (“{entry['title']}”)" if isinstance(entry, dict) and entry.get("title") else ""
             faults.append(f"Entry {number}{title[:80]}: {sentences(error)}")
     if faults:
         more = [f"And {len(faults) - MOST_FAULTS:,} more."] if len(faults) > MOST_FAULTS else []
         raise ValidationError("\n".join(["Nothing was imported.", *faults[:MOST_FAULTS], *more]))
-    return made
+    try:
+        with transaction.atomic():
+            Conversation.objects.bulk_create(missing.values())
+            tasks.add(drafts)
+            transaction.set_rollback(preview)
+    except IntegrityError as error:
+        cause = "A conversation or destination that the file names was deleted meanwhile."
+        raise ValidationError(f"Nothing was imported. {cause} Try again.") from error
+    return drafts
 
 
 def _entries(data: bytes) -> list[object]:
@@ -70,9 +78,10 @@ def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
     return found
 
 
-def _create_conversations(entry: entries.Entry) -> None:
-    """A new data folder has only the main conversation."""
-    for title in entries.read(entry).get("conversation", ()):
-        # A number may be an id, or a title such as "2030".
-        if not any(title.lower() in (str(each.pk), each.title.lower()) for each in conversations.listed()):
-            conversations.create(title)
+def _conversation(known: set[str], missing: dict[str, Conversation], name: str) -> Conversation:
+    """A new data folder has only the main conversation, so the others are made with the tasks."""
+    title = " ".join(name.split())
+    if title.lower() in known:
+        return entries.find_conversation(title)
+    (new := Conversation(title=title)).clean_fields()
+    return missing.setdefault(title.lower(), new)

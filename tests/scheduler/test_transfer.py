@@ -1,10 +1,11 @@
 import json
 
 import pytest
+from django.db import connection
 
 from assistant import vault
 from assistant.chat import conversations
-from scheduler import tasks
+from scheduler import tasks, transfer
 from scheduler.models import Task
 
 GOOD = {"title": "Good", "when": "daily at 9am", "remind": "x"}
@@ -55,6 +56,23 @@ def test_an_export_makes_the_same_tasks_again_and_holds_no_secret(desk, wall, ad
     assert load(exported.encode()).code == 0
     assert listing(desk) == before
     assert "hunter2" not in exported
+
+
+def test_an_import_is_checked_before_it_takes_the_lock_and_then_written_in_bulk(desk):
+    entry = {"title": "Job", "when": "daily at 9am", "command": "true", "allow": "secret:TOKEN"}
+    data = json.dumps([entry | {"conversation": ["News", "news", "Main"]}] * 60).encode()
+    locked = []
+
+    def watch(execute, sql, *rest):
+        locked.extend([sql] if connection.in_atomic_block else [])
+        return execute(sql, *rest)
+
+    with connection.execute_wrapper(watch):
+        transfer.load(data)
+    assert 0 < len(locked) < 30
+    stored = listing(desk)
+    assert [sorted(task["conversation"]) for task in stored] == [["Main", "News"]] * 60
+    assert "TOKEN is not set" in stored[-1]["problem"]
 
 
 def test_one_bad_entry_stops_the_whole_import_and_each_is_named(load):

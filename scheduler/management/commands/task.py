@@ -8,8 +8,6 @@ from zoneinfo import ZoneInfo
 
 from django.core.exceptions import ValidationError
 from django.core.management.base import CommandParser
-from django.db import transaction
-from django.utils import timezone
 
 from assistant import wording
 from assistant.agent import context
@@ -19,19 +17,18 @@ from scheduler import crontab_import, entries, summary, tasks, transfer, travel
 from scheduler.management.commands.run import describe
 from scheduler.models import Task
 
-TASKS = Task.objects.select_related("scope").prefetch_related(
-    "scope__grants", "scope__audience", "scope__destinations"
-)
+TASKS = Task.objects.all()
 COLUMNS = ("id", "title", "action", "description", "state", "next_run_at", "timezone", "streak")
 CRONTAB_COLUMNS = ("line", "title", "description", "timezone", "command")
 SYSTEM_CRONTABS = (Path("/etc/crontab"), Path("/etc/cron.d"))
 
 
-def row(task: Task) -> dict[str, Any]:
+def row(source: Task | tasks.Draft) -> dict[str, Any]:
+    task = source if isinstance(source, Task) else source.task
     due = task.next_run_at
     return {
         "id": task.pk,
-        **entries.of(task, defaults=True),
+        **entries.of(source, defaults=True),
         "action": task.action,
         "description": task.rule.describe(),
         "timezone": task.zone,
@@ -59,7 +56,11 @@ def _add_settings(parser: ArgumentParser) -> None:
     flag("--expect-file", metavar="PATH", help="succeed only if this file is written during the run")
     flag("--check", metavar="COMMAND", help="succeed only if this exits 0 afterwards")
     flag("--expect-url", metavar="URL", help="succeed only if this answers afterwards")
-    flag("--gate", metavar="COMMAND", help="runs first: exit 0 goes on, 1 skips the run, any other fails it")
+    flag(
+        "--gate",
+        metavar="COMMAND",
+        help="runs first: exit 0 goes on, a silent 1 skips the run, all else fails",
+    )
     flag("--allow", action="append", metavar="GRANT", help="may be repeated; an edit replaces the list")
     flag("--conversation", action="append", metavar="ID", help="who is told; may be repeated; default: main")
     flag(
@@ -127,14 +128,14 @@ class Command(base.Command):
 
     def do_edit(self, pk: int, **entry: Any) -> None:
         """Change a task. Its open run is left alone."""
-        task = base.find(Task.objects.all(), pk)
+        task = base.find(TASKS, pk)
         if entry["env"] and "PATH" in task.env:  # It was stored unasked, so it is not dropped unasked.
             entry["env"] = [f"PATH={task.env['PATH']}", *entry["env"]]
         self._save(task, entry)
 
     def do_list(self) -> None:
         """List the tasks."""
-        self.emit([self._row(task) for task in TASKS.order_by("pk")], columns=COLUMNS)
+        self.emit([self._row(draft) for draft in tasks.drafts_of(TASKS)], columns=COLUMNS)
 
     def do_show(self, pk: int) -> None:
         """Show a task."""
@@ -190,14 +191,12 @@ class Command(base.Command):
             raise ValidationError(f"{file} cannot be read: {error.strerror}.") from error
         if system is None and any(map(Path(file).absolute().is_relative_to, SYSTEM_CRONTABS)):
             system = True
-        with transaction.atomic():
-            if (text := crontab_import.text_of(data)) is not None:
-                rows, said = self._import_crontab(text, system, tz or "")
-            elif tz or system is not None:
-                raise ValidationError("--tz and --system are for crontabs, and this file is JSON.")
-            else:
-                rows, said = self._rows(transfer.load(data)), []
-            transaction.set_rollback(preview)
+        if (text := crontab_import.text_of(data)) is not None:
+            rows, said = self._import_crontab(text, system, tz or "", preview)
+        elif tz or system is not None:
+            raise ValidationError("--tz and --system are for crontabs, and this file is JSON.")
+        else:
+            rows, said = [self._row(draft) for draft in transfer.load(data, preview=preview)], []
         columns = COLUMNS[1:] if text is None else CRONTAB_COLUMNS
         if preview:
             self.emit([each | {"id": None} for each in rows], columns=columns)
@@ -207,11 +206,8 @@ class Command(base.Command):
         if text is None:
             self.warn_if_unserved()
         else:
-            self.note(
-                "\n".join(
-                    [*said, f"Imported {wording.counted(len(rows), 'task')}. {crontab_import.NEXT_STEP}"]
-                )
-            )
+            said.append(f"Imported {wording.counted(len(rows), 'task')}. {crontab_import.NEXT_STEP}")
+            self.note("\n".join(said))
 
     def do_zone(self, choice: str | None) -> None:
         """After a change of time zone, list the tasks it concerns, or move or keep them."""
@@ -224,34 +220,30 @@ class Command(base.Command):
         done = {"move": "Moved", "keep": "Kept"}.get(choice or "")
         self.emit(rows, f"{done} {wording.counted(len(rows), 'task')}." if done else "")
 
-    def _row(self, task: Task) -> dict[str, Any]:
+    def _row(self, source: Task | tasks.Draft) -> dict[str, Any]:
         """For a person, the next run is in the task's own zone, like its schedule."""
-        if self.json:
-            return row(task)
-        due = task.next_run_at and wording.moment(task.next_run_at, task.zone)
-        return row(task) | {"next_run_at": due, "env": task.variables}
-
-    def _rows(self, made: list[Task]) -> list[dict[str, Any]]:
-        stored = TASKS.filter(pk__range=(made[0].pk, made[-1].pk)) if made else ()
-        by_id = {task.pk: task for task in stored}
-        return [self._row(by_id[task.pk]) for task in made]
+        data = row(source)
+        if not self.json:
+            due = data["next_run_at"]
+            data["next_run_at"] = due and wording.moment(due, data["timezone"])
+            data["env"] = [f"{name}={value}" for name, value in data["env"].items()]
+        return data
 
     def _import_crontab(
-        self, text: str, system: bool | None, zone: str
+        self, text: str, system: bool | None, zone: str, preview: bool
     ) -> tuple[list[dict[str, Any]], list[str]]:
-        report = crontab_import.load(text, system=system, zone=zone)
+        report = crontab_import.load(text, system=system, zone=zone, preview=preview)
         if not report.taken:
             cause = "Nothing was imported: this is no JSON array of tasks, and has no crontab job to take."
             raise ValidationError("\n".join([cause, *report.sentences()[: transfer.MOST_FAULTS]]))
-        rows = self._rows([task for _, task in report.taken])
-        numbered = [each | {"line": line.number} for each, (line, _) in zip(rows, report.taken, strict=True)]
-        return numbered, report.sentences()
+        rows = [self._row(tasks.Draft(task)) | {"line": line.number} for line, task in report.taken]
+        return rows, report.sentences()
 
     def _save(self, task: Task, entry: dict[str, Any]) -> None:
         if (entry["workdir"] or "").strip() and not entry["workdir"].strip().startswith("~"):
             entry["workdir"] = str(Path(entry["workdir"].strip()).absolute())
         verb = "Changed" if task.pk else "Added"
-        assumed = entries.save(task, entry, timezone.now())
+        assumed = entries.save(task, entry)
         self._report(task, verb, (*assumed, summary.place(task)) if task.is_command else assumed)
         if task.problem:
             self.note(task.problem)
@@ -260,4 +252,4 @@ class Command(base.Command):
 
     def _report(self, task: Task, verb: str, assumed: tuple[str, ...] = ()) -> None:
         text = "\n".join([f"{verb} task {task.pk}, “{task.title}”.", summary.schedule(task), *assumed])
-        self.emit(row(base.find(TASKS, task.pk)) | {"assumed": assumed}, text)
+        self.emit(row(task) | {"assumed": assumed}, text)
