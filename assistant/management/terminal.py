@@ -4,7 +4,7 @@ import re
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from itertools import zip_longest
 from typing import Any
@@ -68,15 +68,24 @@ def table(rows: Sequence[Mapping[str, Any]], keys: Sequence[str] = ()) -> str:
 
     keys = keys or list(rows[0])
     grid = [[_label(key) for key in keys], *([_cell(row[key]) for key in keys] for row in rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*grid, strict=True)]
-    room = _width() - len(GAP) * (len(keys) - 1)
-    while sum(widths) > room and max(widths) > NARROWEST_COLUMN:
-        widths[widths.index(max(widths))] -= 1
+    widths = _widths(list(zip(*grid, strict=True)), cell_len)
     return "\n".join(
         GAP.join(map(set_cell_size, line, widths)).rstrip()
         for row in grid
         for line in zip_longest(*map(wrapped, row, widths), fillvalue="")
     )
+
+
+def _widths(columns: list[tuple[str, ...]], measure: Callable[[str], int]) -> list[int]:
+    """Narrows the widest columns until all fit, and breaks words only if nothing else will do."""
+    widths = [max(map(measure, column)) for column in columns]
+    room = _width() - len(GAP) * (len(columns) - 1)
+    if sum(widths) > room:
+        words = [max(map(measure, " ".join(column).split())) for column in columns]
+        for floors in (words, [NARROWEST_COLUMN] * len(columns)):
+            while sum(widths) > room and (loose := [at for at, low in enumerate(floors) if widths[at] > low]):
+                widths[max(loose, key=widths.__getitem__)] -= 1
+    return widths
 
 
 def _width() -> int:
