@@ -27,6 +27,11 @@ STEADY = timedelta(minutes=10)
 PORT_PATIENCE = timedelta(seconds=2)
 KEPT_LAUNCHES = 3
 NOTICE_OUTPUT = 600
+# What each launch copies from its command.
+LAUNCH_FIELDS = (
+    *("argv", "machine", "workdir", "secrets", "port", "output_cap", "grace"),
+    *("environment", "environment_fields"),
+)
 
 
 def named(name: str) -> Command:
@@ -228,20 +233,9 @@ def _check(command: Command) -> None:
 
 
 def _launch(command: Command, restarts: int = 0) -> None:
-    shared = (
-        "argv",
-        "machine",
-        "workdir",
-        "secrets",
-        "environment",
-        "environment_fields",
-        "port",
-        "output_cap",
-        "grace",
-    )
     # Python holds back what it prints to a pipe, so that a healthy server would look silent.
     launch = Launch(command=command, env={"PYTHONUNBUFFERED": "1"} | command.env)
-    for name in shared:
+    for name in LAUNCH_FIELDS:
         setattr(launch, name, getattr(command, name))
     launches.queue(launch)
     for old in command.launches.order_by("-pk")[KEPT_LAUNCHES:]:

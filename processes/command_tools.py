@@ -36,7 +36,7 @@ ALLOWS = {
 
 
 def _printed(launch: Launch | None) -> str:
-    text = vault.redact(output.plain(output.read(launch))).strip("\n") if launch else ""
+    text = output.tail(launch, size=None).strip("\n")
     if len(text) > HEAD + TAIL:
         cut = f"[{len(text) - HEAD - TAIL:,} characters are cut here. Filter the output to see them.]"
         return f"{text[:HEAD]}\n{cut}\n{text[-TAIL:]}"
@@ -66,6 +66,7 @@ class RunCommand(Tool):
     """Run a shell command in the working directory: read-only and offline unless you ask."""
 
     name = "run_command"
+    uses_disk = True
     command: str = Field(max_length=30_000)
     write: bool | None = None
     network: bool | None = None
@@ -93,10 +94,6 @@ class RunCommand(Tool):
     @property
     def writes_unnamed_files(self) -> bool:
         return not self.background and (self._on_host or bool(self.write))
-
-    @property
-    def uses_disk(self) -> bool:
-        return True
 
     def receipt(self) -> tuple[str, str]:
         return Call.Deed.COMMAND, self.command + " (in the background)" * bool(self.background)
@@ -136,13 +133,10 @@ class RunCommand(Tool):
         environment = environments.for_run(run, write=may["write"], network=may["network"])
         if self._on_host:
             environment = Environment(kind=Environment.Kind.HOST)
-        env = {}
-        if "ssh-agent" in job.grants and (may["network"] or self._on_host) and "SSH_AUTH_SOCK" in os.environ:
-            env["SSH_AUTH_SOCK"] = os.environ["SSH_AUTH_SOCK"]
         argv = [SHELL, "-c", self.command]
         setting: dict[str, Any] = {
             "workdir": str(workdir.root(run)),
-            "env": env,
+            "env": environments.ssh_agent(job.grants, environment),
             "secrets": self.secret_names(),
             "environment": environment,
             "run": run,

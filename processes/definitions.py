@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -15,6 +16,7 @@ from processes.models import Command, Environment
 # A search and a download read the whole file.
 SMALLEST_CAP, LARGEST_CAP = 10_000, 200_000_000
 LONGEST_GRACE = 600
+VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
 
 def shell(line: str) -> list[str]:
@@ -34,10 +36,22 @@ def variables(pairs: Iterable[str]) -> dict[str, str]:
     env = {}
     for pair in pairs:
         key, equals, value = pair.strip().removeprefix("export ").partition("=")
-        if not equals or not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", key.strip()):
+        if not equals or not VARIABLE.fullmatch(key.strip()):
             raise ValidationError({"env": f"“{vault.redact(pair)}” is not of the form KEY=VALUE."})
         env[key.strip()] = value
     return env
+
+
+def web_address(text: str) -> str:
+    """One that is stored in the clear and fetched from the host, for a probe or a check."""
+    url = text if "://" in text else f"http://{text}"
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        if parts.username is not None:
+            raise ValidationError("It cannot hold a password. Use a command with a secret instead.")
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.split() == [url]:
+            return url
+    raise ValidationError(f"“{text}” is not a web address, such as http://localhost:8000/health.")
 
 
 def clean(command: Command) -> None:
@@ -146,16 +160,7 @@ def _health_url(command: Command) -> str:
         if not command.port:
             raise ValidationError("A path alone needs a port. Give the port, or the whole address.")
         url = f"localhost:{command.port}{url}"
-    url = url if "://" in url else f"http://{url}"
-    try:
-        parts = urlsplit(url)
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and " " not in url:
-            if parts.username is None:
-                return url
-            raise ValidationError("It cannot hold a password. Use a health command with a secret.")
-    except ValueError:
-        pass
-    raise ValidationError(f"“{url}” is not a web address, such as http://localhost:8000/health.")
+    return web_address(url)
 
 
 def _health_command(command: Command) -> str:

@@ -41,6 +41,13 @@ def for_run(run: Run, *, write: bool, network: bool) -> Environment:
     return Environment(kind=Kind.SANDBOX, network=network, **shown)
 
 
+def ssh_agent(held: set[str], environment: Environment | None) -> dict[str, str]:
+    """The variable that leads to the user's agent, for a command that has the grant and the network."""
+    offline = environment and environment.kind == Kind.SANDBOX and not environment.network
+    socket = os.environ.get("SSH_AUTH_SOCK")
+    return {"SSH_AUTH_SOCK": socket} if socket and "ssh-agent" in held and not offline else {}
+
+
 def problem(environment: Environment) -> str:
     """Why no command can start there at present. Blank if one can."""
     if environment.kind == Kind.SANDBOX and not sandbox.works():

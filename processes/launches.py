@@ -115,11 +115,7 @@ def spawn(launch: Launch | int) -> None:
 def _spec(launch: Launch) -> dict[str, Any]:
     if launch.port:
         ports.require_free(launch.port)
-    env = environments.base_env() | launch.env
-    for name in launch.secrets:
-        if not (secret := vault.find(name)):
-            raise Failed(f"There is no secret named {name}. Store it with `nightdesk secret set {name}`.")
-        env[name] = vault.reveal(secret)
+    env = environments.base_env() | launch.env | vault.values(launch.secrets)
     # Only this machine knows its home, and the command may have been typed on another.
     workdir = os.path.expanduser(launch.workdir)  # noqa: PTH111 (It never raises.)
     argv, env = environments.wrap(launch.argv, workdir=workdir, env=env, environment=launch.place())

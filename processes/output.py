@@ -76,9 +76,9 @@ def read(launch: Launch, size: int | None = None) -> str:
     return vault.redact(data.decode(errors="replace"))
 
 
-def tail(launch: Launch, size: int = 4000) -> str:
-    """The newest output as plain text, from at most `size` bytes."""
-    return vault.redact(plain(read(launch, size)))
+def tail(launch: Launch | None, size: int | None = 4000) -> str:
+    """The last `size` bytes, or all, as plain text. Redacted again, since colours can split a secret."""
+    return vault.redact(plain(read(launch, size))) if launch else ""
 
 
 def since(launch: Launch, position: int) -> tuple[bytes, int]:

@@ -12,8 +12,8 @@ from typing import Any
 
 from django.utils.text import Truncator
 
+from processes.definitions import VARIABLE
 from processes.environments import USUAL_PATH
-from scheduler.recipes import VARIABLE
 from scheduler.rules import ScheduleError, zone_named
 from scheduler.rules.cron import Cron
 

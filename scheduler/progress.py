@@ -138,7 +138,6 @@ def _conclude(run: Run) -> None:
 
 
 def _printed(launch: Launch | None) -> str:
-    if not launch:
-        return ""
     text = output.tail(launch, RESULT_BYTES).strip("\n")
-    return f"[Earlier output is left out.]\n{text}" if output.summary(launch).size > RESULT_BYTES else text
+    is_cut = launch and output.summary(launch).size > RESULT_BYTES
+    return f"[Earlier output is left out.]\n{text}" if is_cut else text

@@ -1,17 +1,13 @@
 """Checks and tidies what a task executes and how its success is proved, however that was entered."""
 
-import re
-from contextlib import suppress
 from pathlib import PurePath
-from urllib.parse import urlsplit
 
 from django.core.exceptions import ValidationError
 
-from processes import environment_changes
+from processes import definitions, environment_changes
 from scheduler.models import Recipe, Task
 
 TEXTS = ("environment", "expect_file", "check_command", "expect_url", "gate")
-VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 MOST_VARIABLE_CHARACTERS = 50_000
 
 
@@ -30,23 +26,14 @@ def check(task: Task, before: Recipe | None) -> None:
             task.environment = environment_changes.named(task.environment).name
         except ValidationError as error:
             raise ValidationError({"environment": error}) from error
-    if odd := [name for name in task.env if not VARIABLE.fullmatch(name)]:
+    if odd := [name for name in task.env if not definitions.VARIABLE.fullmatch(name)]:
         raise ValidationError({"env": f"“{odd[0][:60]}” is not a variable's name."})
     if sum(len(name) + len(value) for name, value in task.env.items()) > MOST_VARIABLE_CHARACTERS:
         raise ValidationError({"env": f"They may have {MOST_VARIABLE_CHARACTERS:,} characters in all."})
     if task.expect_file and (task.expect_file.endswith("/") or PurePath(task.expect_file).name in ("", "..")):
         raise ValidationError({"expect_file": f"“{task.expect_file}” is a folder. Name a file."})
     if task.expect_url:
-        task.expect_url = _address(task.expect_url)
-
-
-def _address(text: str) -> str:
-    url = text if "://" in text else f"http://{text}"
-    with suppress(ValueError):
-        parts = urlsplit(url)
-        if parts.username is not None:
-            cause = "It cannot hold a password. Use a check command with a secret."
-            raise ValidationError({"expect_url": cause})
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.split() == [url]:
-            return url
-    raise ValidationError({"expect_url": f"“{text}” is not a web address, such as https://example.com/news."})
+        try:
+            task.expect_url = definitions.web_address(task.expect_url)
+        except ValidationError as error:
+            raise ValidationError({"expect_url": error}) from error

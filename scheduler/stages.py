@@ -3,7 +3,6 @@
 A stage is stored with its launch, and a launch happens at most once, so no crash repeats one.
 """
 
-import os
 import re
 import sys
 from pathlib import Path
@@ -63,13 +62,10 @@ def _launch_of(run: Run, role: Role) -> dict[str, Any]:
         environment = environments.for_run(run, write="write" in held, network="network" in held)
         # The run asks for a missing one later. A gate that lacked one it names could pass for a quiet day.
         secrets = [name for name in secrets if vault.find(name) or re.search(rf"\${{?{name}\b", line)]
-    env = dict(plan.env)
-    if "ssh-agent" in held and "SSH_AUTH_SOCK" in os.environ and (not environment or environment.network):
-        env["SSH_AUTH_SOCK"] = os.environ["SSH_AUTH_SOCK"]
     return {
         "argv": [plan.env.get("SHELL") or "/bin/sh", "-c", line],
         "workdir": str(workdir.root(run)),
-        "env": env,
+        "env": plan.env | environments.ssh_agent(held, environment),
         "secrets": secrets,
         "environment": environment,
     }

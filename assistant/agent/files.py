@@ -35,12 +35,9 @@ class ReadFile(Tool):
     """Read a text file."""
 
     name = "read_file"
+    uses_disk = True
     path: str
     offset: int = Field(0, ge=0)
-
-    @property
-    def uses_disk(self) -> bool:
-        return True
 
     async def perform(self, job: Job) -> str:
         text = await asyncio.to_thread(lambda: read(workdir.locate(job.run, self.path)))
@@ -49,13 +46,10 @@ class ReadFile(Tool):
 
 class FileChange(Tool):
     has_side_effects = True
+    uses_disk = True
     path: str
     _text: str = PrivateAttr("")
     _target: Path = PrivateAttr()
-
-    @property
-    def uses_disk(self) -> bool:
-        return True
 
     def receipt(self) -> tuple[str, str]:
         return Call.Deed.FILE, self.path

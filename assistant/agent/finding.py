@@ -18,12 +18,9 @@ MOST_SEARCHED_BYTES = 100_000_000
 
 
 class Finder(Tool):
+    uses_disk = True
     path: str = "."
     offset: int = Field(0, ge=0, le=workdir.MOST_WALKED)
-
-    @property
-    def uses_disk(self) -> bool:
-        return True
 
     async def perform(self, job: Job) -> str:
         return await asyncio.to_thread(self._page, job)

@@ -21,7 +21,7 @@ class UpdateTodo(Tool):
     steps: list[Item] = Field(max_length=todos.MOST_STEPS)
 
     @property
-    def uses_disk(self) -> bool:
+    def uses_disk(self) -> bool:  # type: ignore[override]
         return any(item.deliverable for item in self.steps)
 
     def apply(self, job: Job) -> str:

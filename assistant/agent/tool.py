@@ -41,6 +41,8 @@ class Tool(BaseModel):
     name: ClassVar[str]
     # If so, an intent is committed before `perform`, and a crash never repeats it unasked.
     has_side_effects: ClassVar[bool] = False
+    # If so, the call is made on the machine that has the working directory, and the run stays there.
+    uses_disk: ClassVar[bool] = False
 
     @classmethod
     def is_offered(cls, job: Job) -> bool:
@@ -53,11 +55,6 @@ class Tool(BaseModel):
     @property
     def writes_unnamed_files(self) -> bool:
         """If so, the working directory is looked over afterwards, for the receipt."""
-        return False
-
-    @property
-    def uses_disk(self) -> bool:
-        """If so, the call is made on the machine that has the working directory, and the run stays there."""
         return False
 
     def secret_names(self) -> Sequence[str]:

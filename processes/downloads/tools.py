@@ -18,6 +18,7 @@ class DownloadFile(Tool):
     """Download a URL to a new file in the working directory, and wait for the result."""
 
     name = "download_file"
+    uses_disk = True
     url: str
     path: str
     sha256: str | None = None
@@ -26,10 +27,6 @@ class DownloadFile(Tool):
     @classmethod
     def is_offered(cls, job: Job) -> bool:
         return "download" in job.grants
-
-    @property
-    def uses_disk(self) -> bool:
-        return True
 
     def receipt(self) -> tuple[str, str]:
         return Call.Deed.DOWNLOAD, f"{self.url} to {self.path}" + " (queued)" * bool(self.background)
@@ -44,7 +41,7 @@ class DownloadFile(Tool):
             raise ToolError("Nothing may be downloaded into .git.")
         if path.is_file():
             raise ToolError(f"{self.path} already exists, and a download replaces nothing. Use another path.")
-        to = f"{path}/" if path == root or self.path.endswith("/") else str(path)
+        to = f"{path}/" if self.path.strip().endswith("/") else str(path)
         background = bool(self.background)
         download = actions.add(self.url, to, sha256=self.sha256 or "", call=job.call, background=background)
         if background:

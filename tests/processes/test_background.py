@@ -154,6 +154,12 @@ def test_after_a_reboot_it_is_lost_and_the_pids_new_owner_gets_no_signal(bench, 
     assert "machine restarted" in bare_desk.notices()[0].text
 
 
+def test_logs_as_json_mask_a_secret_that_colours_had_split(bench, bare_desk):
+    vault.store("TOKEN", "tok-1234567890")
+    command = bench.until(bench.start(r"printf 'tok-12345\033[1m67890'"), "exited")
+    assert bare_desk.cli("process", "logs", command.name, "--json").json["output"] == "[secret:TOKEN]"
+
+
 def test_a_restart_keeps_the_path_folder_variables_and_secrets(bench, monkeypatch):
     vault.store("TOKEN", "tok-1234567890")
     path = f"/from/the/terminal:{os.environ['PATH']}"

@@ -126,8 +126,7 @@ class Command(base.Command):
         if self.json:
             if follow:
                 raise ValidationError("--follow never ends, so it cannot give one JSON value.")
-            text = _last(output.plain(output.read(command.launch)), lines) if command.launch else ""
-            self.emit(describe(command) | {"output": text})
+            self.emit(describe(command) | {"output": _last(output.tail(command.launch, size=None), lines)})
             return
         launch, position = command.launch, 0
         decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")

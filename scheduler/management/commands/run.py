@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from assistant import receipts, runs, vault
+from assistant import receipts, runs
 from assistant.chat import turns
 from assistant.management import base, terminal
 from assistant.management.commands.destination import describe_delivery
@@ -99,9 +99,7 @@ class Command(base.Command):
         ]
         summary = f"Run {run.pk} has no transcript: it is {run.status}. {run.result or run.error}"
         command = run.stages.filter(role=Stage.Role.COMMAND).first()
-        printed = (
-            vault.redact(output.plain(output.read(command.launch))) if command and command.launch else ""
-        )
+        printed = output.tail(command.launch if command else None, size=None)
         lines += ["", printed.removesuffix("\n")] if printed else []
         self.emit({**describe(run), "events": events, "output": printed}, "\n".join(lines) or summary.strip())
 
