@@ -82,7 +82,12 @@ def _is_occupied() -> bool:
 
 def _load(backup: archive.Reader) -> None:
     executor = MigrationExecutor(connection)
-    nodes = {key: node for key, node in executor.loader.graph.node_map.items() if key in backup.migrations}
+    # The apps that no backup holds are built now too, since on SQLite each later migration checks every row.
+    nodes = {
+        key: node
+        for key, node in executor.loader.graph.node_map.items()
+        if key in backup.migrations or key[0] in tables.PASSING_APPS
+    }
     executor.migrate([key for key, node in nodes.items() if not any(c.key in nodes for c in node.children)])
     wanted = {table: sorted(tables.columns(table)) for table in tables.lasting()}
     found = {table: sorted(names) for table, names in backup.manifest.columns.items()}
