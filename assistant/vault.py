@@ -9,6 +9,7 @@ from cryptography.fernet import Fernet, InvalidToken
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import QuerySet
 
 from assistant import plugins
 from assistant.errors import Failed
@@ -55,7 +56,8 @@ def remove(secret: Secret) -> None:
 
 def seal(secret: Secret, value: str) -> None:
     # A new key beside old secrets would strand one lot or the other when the old key comes back.
-    if not (settings.VAULT_KEY or Secret.objects.exclude(pk=secret.pk).exists()):
+    require_key(others := Secret.objects.exclude(pk=secret.pk))
+    if not (settings.VAULT_KEY or others):
         home.create_once(settings.DATA_DIR / "secrets.key", Fernet.generate_key().decode())
     secret.sealed = Fernet(_key()).encrypt(value.encode()).decode()
     secret.save()
@@ -65,18 +67,27 @@ def reveal(secret: Secret) -> str:
     try:
         return Fernet(_key()).decrypt(secret.sealed).decode()
     except InvalidToken as error:
-        key = "NIGHTDESK_KEY" if settings.VAULT_KEY else "secrets.key"
-        raise Failed(f"{secret.name} was encrypted with another {key}. Enter it again.") from error
+        raise Failed(
+            f"{secret.name} was stored with another key than {key_source()}. See `nightdesk doctor`."
+        ) from error
 
 
-def is_locked_out() -> bool:
-    """Whether there are secrets, and the key opens none of them."""
-    stored = list(Secret.objects.all())
-    for secret in stored:
-        with suppress(Failed):
-            reveal(secret)
-            return False
-    return bool(stored)
+def opens(secret: Secret) -> bool:
+    try:
+        reveal(secret)
+    except Failed:
+        return False
+    return True
+
+
+def require_key(stored: QuerySet[Secret]) -> None:
+    """Refuses if there are secrets, and the key opens none of them."""
+    if stored and not any(map(opens, stored)):
+        names = ", ".join(sorted(secret.name for secret in stored))
+        raise Failed(
+            f"The key in {key_source()} is missing, or opens none of the stored secrets. "
+            f"Put back the one that they were stored with, or remove them: {names}."
+        )
 
 
 def values(names: Iterable[str]) -> dict[str, str]:
@@ -122,8 +133,8 @@ def _key() -> str:
     path = settings.DATA_DIR / "secrets.key"
     try:
         Fernet(key := path.read_text().strip())
+    except FileNotFoundError as error:
+        raise Failed(f"The key file {path} is missing. Put it back, or see `nightdesk doctor`.") from error
     except (OSError, ValueError) as error:
-        raise Failed(
-            f"The key file {path} is missing or damaged. Put it back, or remove every secret and profile key."
-        ) from error
+        raise Failed(f"The key file {path} is damaged. Put back a good copy, or delete it.") from error
     return key

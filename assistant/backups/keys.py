@@ -3,27 +3,18 @@
 from django.conf import settings
 
 from assistant import vault, wording
-from assistant.errors import Failed
 from assistant.models import Secret
 
 
-def locked() -> list[Secret]:
-    """The secrets that this machine's key does not open."""
-    return [secret for secret in Secret.objects.order_by("name") if not _opens(secret)]
-
-
-def _opens(secret: Secret) -> bool:
-    try:
-        vault.reveal(secret)
-    except Failed:
-        return False
-    return True
+def locked() -> list[str]:
+    """The names of the secrets that this machine's key does not open."""
+    return [secret.name for secret in Secret.objects.order_by("name") if not vault.opens(secret)]
 
 
 def after_backup() -> str:
     if not (count := Secret.objects.count()):
         return ""
-    return (
+    return " ".join(trouble()).strip() or (
         f"It holds {wording.counted(count, 'encrypted secret')}, but not the key. "
         f"Keep a copy of {vault.key_source()} somewhere else, or they cannot be restored."
     )
@@ -31,7 +22,7 @@ def after_backup() -> str:
 
 def trouble() -> tuple[str, str]:
     """What is wrong with the key, and how to mend it. Both are blank if nothing is."""
-    if not (names := [secret.name for secret in locked()]):
+    if not (names := locked()):
         return "", ""
     return (
         f"The key to {wording.counted(len(names), 'secret')} is not here: {', '.join(names)}.",

@@ -77,6 +77,24 @@ def test_a_missing_key_file_fails_the_run_plainly_and_is_not_replaced(desk, mode
     assert not model.requests and not (data_dir / "secrets.key").exists()
 
 
+@pytest.mark.parametrize("found", [None, b"", Fernet.generate_key()], ids=["none", "damaged", "another"])
+def test_no_secret_is_stored_beside_locked_ones_and_the_refusal_names_them(desk, data_dir, found):
+    profiles.save(desk.profile, "sk-a-profiles-key")
+    desk.cli("heartbeat", "set", stdin="http://127.0.0.1:1/ping")
+    (path := data_dir / "secrets.key").unlink()
+    if found is not None:
+        path.write_bytes(found)
+    refused = desk.cli("secret", "set", "TOKEN", stdin=SECRET)
+    assert refused.code == 1 and "remove them: delivery/heartbeat, profile/scripted." in refused.stderr
+    assert "The key to 2 secrets is not here" in desk.cli("backup", desk.workdir).stdout
+    desk.cli("heartbeat", "remove")
+    profiles.remove(desk.profile)
+    if found == b"":
+        assert "or delete it" in desk.cli("secret", "set", "TOKEN", stdin=SECRET).stderr
+        path.unlink()
+    assert desk.cli("secret", "set", "TOKEN", stdin=SECRET).code == 0
+
+
 def test_secrets_are_masked_again_once_the_right_key_file_is_back(desk, data_dir):
     vault.store("TOKEN", SECRET)
     path = data_dir / "secrets.key"

@@ -31,7 +31,7 @@ class Command(base.Command):
             "created_at": made,
             "rows": rows,
             "replaced": done.replaced and str(done.replaced),
-            "locked_secrets": [secret.name for secret in keys.locked()],
+            "locked_secrets": keys.locked(),
         }
         self.emit(data, "\n".join(lines))
         for note in filter(None, [*done.notes, *keys.trouble()]):
