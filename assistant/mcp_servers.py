@@ -49,7 +49,7 @@ def add(
 def _check_url(server: McpServer) -> None:
     try:
         parts = urlsplit(server.url)
-        usable = parts.scheme in ("http", "https") and parts.hostname and not parts.username
+        usable = parts.scheme in ("http", "https") and parts.hostname and "@" not in parts.netloc
         usable = usable and parts.port != 0
     except ValueError:
         usable = False

@@ -118,7 +118,7 @@ def _normalise(profile: Profile) -> None:
 def _is_server_address(url: str) -> bool:
     try:
         parts = urlsplit(url)
-        plain = parts.port != 0 and not (parts.username or parts.query or " " in url)
+        plain = parts.port != 0 and not ("@" in parts.netloc or parts.query or " " in url)
     except ValueError:
         return False
     return plain and parts.scheme in ("http", "https") and bool(parts.hostname)

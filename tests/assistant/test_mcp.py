@@ -96,6 +96,7 @@ def test_a_program_that_is_no_server_is_explained(bare_desk):
     [
         ["a"],
         ["a", "--url", "ftp://x"],
+        ["a", "--url", "http://:password@127.0.0.1:1"],
         ["a", "--url", "http://x", "--", "b"],
         ["a", "--url", "http://127.0.0.1:99999"],
         ["a", "--workdir", "~no-such-user", "--", "b"],
