@@ -31,7 +31,7 @@ SQLITE_SUFFIXES = ("-wal", "-shm", "")
 class Restored:
     manifest: archive.Manifest
     replaced: Path | None  # where the earlier data went
-    notes: list[str]
+    notes: list[str]  # some may be blank
 
 
 def restore(path: Path, *, replace: bool) -> Restored:
@@ -57,8 +57,7 @@ def restore(path: Path, *, replace: bool) -> Restored:
             # Django's own command, since these tables need no backup.
             call_command(migrate.Command(), verbosity=0, skip_checks=True)
             Heartbeat.objects.all().delete()  # Which ends every lease.
-            membership.after_restore()
-            notes = [note for each in plugins.after_restore if (note := import_string(each)())]
+            notes = [membership.after_restore(), *(import_string(each)() for each in plugins.after_restore)]
     return Restored(backup.manifest, replaced, notes)
 
 

@@ -1,9 +1,11 @@
 """The backups that Nightdesk makes by itself, in the data folder."""
 
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from django.conf import settings
+from django.core.exceptions import ValidationError
 from django.utils import timezone
 
 from assistant.backups import archive
@@ -37,12 +39,21 @@ def add(occasion: str, keep: int) -> Path:
     for draft in folder().glob(f".*{archive.DRAFT_SUFFIX}"):
         if time.time() - draft.stat().st_mtime > ABANDONED_SECONDS:
             draft.unlink()
-    archive.write(path := place(occasion))
+    manifest = archive.write(path := place(occasion))
     # Never the new one, which does not sort last if the clock was once ahead.
-    others = [each for each in made(occasion) if each != path]
-    for old in others[::-1][keep - 1 :]:
+    others = [each for each in reversed(made(occasion)) if each != path]
+    # Each try of a migration that fails makes one, and those must not push out the earlier version's.
+    if occasion == BEFORE_MIGRATION and others and _migrations_in(others[0]) == manifest.migrations:
+        others.pop(0).unlink()
+    for old in others[keep - 1 :]:
         old.unlink()
     return path
+
+
+def _migrations_in(path: Path) -> list[list[str]]:
+    with suppress(ValidationError), path.open("rb") as file:
+        return archive.Reader(file).manifest.migrations
+    return []
 
 
 def nightly_age() -> float | None:

@@ -21,6 +21,8 @@ Batch = list[Sequence[Any]]
 
 ROWS_AT_ONCE = 200
 MIGRATIONS = "django_migrations"
+# Any table that is named like this is taken for ours, since another version may have made it.
+OWN_TABLES = ("assistant_", "processes_", "scheduler_", "axes_", "django_q_")
 # Sign-ins must not work for whoever reads a backup, and queue messages are signed with one folder's key.
 PASSING_APPS = ("axes", "django_q", "sessions")
 PASSING_TABLES = ("axes_", "django_q_", "django_session", "assistant_signinlink", MIGRATIONS)
@@ -31,10 +33,9 @@ quote = connection.ops.quote_name
 
 def present() -> list[str]:
     """Nightdesk's tables in this database, whichever version made them."""
-    known = {MIGRATIONS, *(model._meta.db_table for model in apps.get_models())}
-    prefixes = tuple(f"{app.label}_" for app in apps.get_app_configs())
+    known = {MIGRATIONS, *(model._meta.db_table for model in apps.get_models(include_auto_created=True))}
     names = connection.introspection.table_names()
-    return [name for name in names if name in known or name.startswith(prefixes)]
+    return [name for name in names if name in known or name.startswith(OWN_TABLES)]
 
 
 def lasting() -> list[str]:

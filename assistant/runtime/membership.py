@@ -6,14 +6,14 @@ from django.apps import apps
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import connection, transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 from django.utils.crypto import salted_hmac
 from django_q.models import OrmQ
 
 from assistant import plugins, runs, vault
 from assistant.errors import Failed
-from assistant.models import Machine, Run
+from assistant.models import Machine, Run, Secret
 from assistant.runtime import heartbeats, machines, wakeups
 from assistant.site.sharing import LOCAL
 
@@ -36,11 +36,8 @@ def require_common_key() -> None:
 
 def join(*, works: bool) -> None:
     """Called as `serve` starts, and refuses if it must not."""
-    if (settings.SHARED_DATABASE or settings.VAULT_KEY) and vault.is_locked_out():
-        raise Failed(
-            f"The key in {vault.key_source()} opens none of the stored secrets. "
-            "Set NIGHTDESK_KEY to the key that they were stored with, or remove every secret and profile key."
-        )
+    if settings.SHARED_DATABASE or settings.VAULT_KEY:
+        vault.require_key(Secret.objects.all())
     if not settings.SHARED_DATABASE:
         return
     # A frozen process keeps its connection alive, and so its locks. Commands, such as a restore, may dawdle.
@@ -82,26 +79,35 @@ def retire(name: str, successor: str = "") -> str:
     if working().filter(pk=machine.pk).exists():
         raise Failed(f"The machine “{machine}” is working. Stop it first.")
     machine.delete()
-    successor = machines.choose(successor)
+    if (successor := machines.choose(successor)) == machine.name:
+        raise ValidationError(f"No other machine takes the work of “{machine}”. Name one with --to.")
     # What it had begun may have left files there, and cannot go on without them.
     for run in Run.objects.open().filter(machine=machine.name):
         runs.end(run, Run.Status.FAILED, error=f"Its machine, {machine}, was retired.")
     plugins.machine_retired.send(Machine, name=machine.name)
     OrmQ.objects.filter(key__endswith=f"@{machine}").delete()
-    _hand_over(machine.name, successor)
+    _hand_over(Q(machine=machine.name), successor)
     wakeups.after_commit(wakeups.PAGES)
     return successor
 
 
-def after_restore() -> None:
-    """What an SQLite database held is now this machine's, and on SQLite everything is."""
+def after_restore() -> str:
+    """What an SQLite database held is now this machine's, and on SQLite everything is. May give a note."""
+    if not settings.SHARED_DATABASE:
+        _hand_over(~Q(machine__in=["", LOCAL]), LOCAL)
+        Machine.objects.all().delete()
+        return ""
+    _hand_over(Q(machine=LOCAL), settings.MACHINE)
     Machine.objects.update(key_digest="")
-    others = [] if settings.SHARED_DATABASE else Machine.objects.values_list("name", flat=True)
-    for name in (LOCAL, *others):
-        _hand_over(name, settings.MACHINE)
+    if not (others := [each.name for each in machines.workers() if each.name != settings.MACHINE]):
+        return ""
+    return (
+        f"This machine is “{settings.MACHINE}”, and work that needs the disk of {', '.join(others)} waits. "
+        f"To take the place of one of them, write its name in {settings.DATA_DIR / 'machine.name'}."
+    )
 
 
-def _hand_over(name: str, successor: str) -> None:
+def _hand_over(rows: Q, successor: str) -> None:
     for model in apps.get_models():
         if any(field.name == "machine" for field in model._meta.fields):
-            model._default_manager.filter(machine=name).update(machine=successor)
+            model._default_manager.filter(rows).update(machine=successor)

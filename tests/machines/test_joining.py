@@ -49,6 +49,7 @@ def test_a_retired_machines_work_ends_or_goes_to_its_successor(machine):
     assert "Stop it first" in refusal(cellar, "machine", "retire", "attic")
     attic.close()
     cellar.sql("UPDATE assistant_machine SET seen_at = seen_at - interval '1 hour'")
+    assert "No other machine" in attic.cli("machine", "retire", "attic").stderr
     cellar.start("--role", "worker")
     waiting = cellar.json("task", "run", task["id"])
     assert waiting["held_for"] == "the machine attic"

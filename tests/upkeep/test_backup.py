@@ -8,6 +8,7 @@ from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
+import time_machine
 from django.apps import apps
 from django.contrib.sessions.models import Session
 from django.db import connection, models
@@ -111,14 +112,19 @@ def test_every_table_goes_from_sqlite_to_postgresql_and_back(new_site, tmp_path)
     first.json("backup", tmp_path / "up.zip")
     with postgres.server() as url:
         middle = new_site(DATABASE_URL=url)
+        middle.sql("CREATE TABLE messages_of_another_program AS SELECT 1 AS one")
         middle.json("restore", tmp_path / "up.zip")
+        assert middle.sql("SELECT * FROM messages_of_another_program") == [{"one": 1}]
         group = "from django.contrib.auth.models import Group; print(Group.objects.create(name='new').pk)"
         assert inside(middle, print_every_table, group) == before + "2\n"
         broken = rewritten(tmp_path / "up.zip", lambda m, _: m["rows"].update(scheduler_task=9))
         assert middle.cli("restore", broken, "--replace").code == 2
+        middle.sql("INSERT INTO assistant_machine VALUES (1, 'attic', '', '', now())")
         middle.json("backup", tmp_path / "down.zip")
+        assert "the disk of attic waits" in middle.cli("restore", tmp_path / "down.zip", "--replace").stderr
     last.json("restore", tmp_path / "down.zip")
-    assert inside(last, print_every_table) == before
+    assert inside(last, print_every_table) == before.replace("'machine': 'x'", "'machine': 'local'")
+    assert not last.sql("SELECT * FROM assistant_machine")
     assert last.sql("SELECT name FROM auth_group ORDER BY id") == [{"name": "nul\ufffdhere"}, {"name": "new"}]
 
 
@@ -242,6 +248,15 @@ def test_a_backup_precedes_a_migration_and_is_migrated_when_restored(new_site):
     assert site.sql("SELECT * FROM django_migrations WHERE name LIKE '0012_alter_user_first_name%'")
     assert site.sql("SELECT * FROM assistant_conversation WHERE title = 'Kept'")
     assert rows_in(replaced, "assistant_conversation")
+
+
+def test_tries_of_a_failing_migration_do_not_push_out_the_earlier_versions_backup(bare_desk, backup):
+    earlier = rewritten(backup, lambda m, _: m["migrations"].pop())
+    earlier = earlier.replace(shelf.place("").with_name("before-migration-20200101-000000Z.zip"))
+    for day in range(1, 5):
+        with time_machine.travel(datetime(2030, 1, day, tzinfo=UTC)):
+            latest = shelf.add(shelf.BEFORE_MIGRATION, shelf.KEPT_BEFORE_MIGRATION)
+    assert shelf.made(shelf.BEFORE_MIGRATION) == [earlier, latest]
 
 
 def test_each_night_adds_one_backup_and_drops_the_oldest(bare_desk, settings, monkeypatch):
