@@ -30,7 +30,7 @@ def create_once(path: Path, content: str) -> str:
             os.fsync(draft.fileno())
             with suppress(FileExistsError):
                 os.link(draft.name, path)
-    return path.read_text().strip()
+    return path.read_text(errors="replace").strip()
 
 
 def count(variable: str, default: int) -> int:

@@ -77,7 +77,7 @@ def test_a_missing_key_file_fails_the_run_plainly_and_is_not_replaced(desk, mode
     assert not model.requests and not (data_dir / "secrets.key").exists()
 
 
-@pytest.mark.parametrize("found", [None, b"", Fernet.generate_key()], ids=["none", "damaged", "another"])
+@pytest.mark.parametrize("found", [None, b"\xff", Fernet.generate_key()], ids=["none", "damaged", "another"])
 def test_no_secret_is_stored_beside_locked_ones_and_the_refusal_names_them(desk, data_dir, found):
     profiles.save(desk.profile, "sk-a-profiles-key")
     desk.cli("heartbeat", "set", stdin="http://127.0.0.1:1/ping")
@@ -89,7 +89,7 @@ def test_no_secret_is_stored_beside_locked_ones_and_the_refusal_names_them(desk,
     assert "The key to 2 secrets is not here" in desk.cli("backup", desk.workdir).stdout
     desk.cli("heartbeat", "remove")
     profiles.remove(desk.profile)
-    if found == b"":
+    if found == b"\xff":
         assert "or delete it" in desk.cli("secret", "set", "TOKEN", stdin=SECRET).stderr
         path.unlink()
     assert desk.cli("secret", "set", "TOKEN", stdin=SECRET).code == 0

@@ -166,7 +166,6 @@ def test_a_backup_writes_over_no_file_unasked(bare_desk, backup, data_dir):
     backup.write_text("mine")
     assert (bare_desk.cli("backup", backup).code, backup.read_text()) == (2, "mine")
     assert "no folder" in bare_desk.cli("backup", backup.parent / "none" / "x.zip").stderr
-    (data_dir / "secrets.key").write_text("key")
     assert bare_desk.cli("backup", data_dir / "secrets.key", "--replace").code == 2
     assert bare_desk.cli("backup", backup, "--replace").code == 0
 

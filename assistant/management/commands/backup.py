@@ -24,7 +24,7 @@ class Command(base.Command):
         if not file.parent.is_dir():
             raise ValidationError(f"There is no folder {file.parent}.")
         is_vital = file.parent == settings.DATA_DIR and file.suffix != ".zip"  # the database, or a key
-        if file.exists() and (is_vital or not file.is_file()):
+        if is_vital or (file.exists() and not file.is_file()):
             raise ValidationError(f"A backup cannot take the place of {file}. Choose another name.")
         if file.exists() and not replace:
             raise ValidationError(f"{file} already exists. Choose another name, or add --replace.")
