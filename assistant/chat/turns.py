@@ -44,22 +44,19 @@ def retry(run: Run) -> Run:
 @receiver(plugins.run_ended)
 def _record(run: Run, **_: object) -> None:
     messages = run.conversation.messages
-    if run.kind == Run.Kind.CHAT:
-        if run.status == Run.Status.SUCCEEDED:
-            messages.create(kind=Message.Kind.ASSISTANT, text=run.result, run=run)
-        else:
-            tone = Message.Tone.BAD if run.status in Run.FAILURES else Message.Tone.PLAIN
-            notices.post(run.conversation, f"No reply: {run.status}", run.error, tone=tone, run=run)
-    elif run.kind == Run.Kind.ASSISTANT and run.shared_context and run.started_at:
+    if run.kind == Run.Kind.ASSISTANT and run.shared_context and run.started_at:
         when = wording.moment(run.started_at, run.zone)
         messages.create(kind=Message.Kind.USER, text=f"[Run of {when}]\n{run.instruction}", run=run)
         for pause in run.pauses.all():
             messages.create(
                 kind=Message.Kind.PAUSE, heading=run.title, text=pause.prompt, run=run, pause=pause
             )
-        if run.status == Run.Status.SUCCEEDED:
-            messages.create(kind=Message.Kind.ASSISTANT, text=run.result, run=run)
-        else:
-            messages.create(
-                kind=Message.Kind.NOTICE, heading=f"That run ended as {run.status}", text=run.error
-            )
+    elif run.kind != Run.Kind.CHAT:
+        return
+    if run.status == Run.Status.SUCCEEDED:
+        messages.create(kind=Message.Kind.ASSISTANT, text=run.result, run=run)
+    elif run.kind == Run.Kind.CHAT:
+        tone = Message.Tone.BAD if run.status in Run.FAILURES else Message.Tone.PLAIN
+        notices.post(run.conversation, f"No reply: {run.status}", run.error, tone=tone, run=run)
+    else:
+        messages.create(kind=Message.Kind.NOTICE, heading=f"That run ended as {run.status}", text=run.error)

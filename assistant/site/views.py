@@ -3,9 +3,10 @@
 import sys
 
 from axes.utils import reset
+from django import forms
 from django.contrib import auth, messages
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
+from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm, SetPasswordForm
 from django.contrib.auth.views import LoginView
 from django.db import DatabaseError, InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -19,10 +20,20 @@ from django.views.defaults import server_error
 
 from assistant.runtime import heartbeats, wakeups
 from assistant.site import links, storage
-from assistant.site.forms import SignInForm
 from assistant.web import actions
 
 BY_LINK = "by_link"
+
+
+class SignInForm(AuthenticationForm):
+    """There is one owner, so it asks for the password alone."""
+
+    username = forms.CharField(initial=links.OWNER, disabled=True)
+    password = forms.CharField(
+        strip=False, widget=forms.PasswordInput({"autocomplete": "current-password", "autofocus": True})
+    )
+    error_messages = {**AuthenticationForm.error_messages, "invalid_login": "That is not the password."}
+
 
 sign_in = LoginView.as_view(
     template_name="site/sign_in.html",

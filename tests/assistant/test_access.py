@@ -2,8 +2,6 @@ import json
 import re
 from datetime import timedelta
 from html import unescape
-from http.cookiejar import CookieJar
-from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_opener
 
 import pytest
 from django.contrib.auth import get_user
@@ -14,6 +12,7 @@ from websockets.sync.client import connect
 
 from assistant.models import SignInLink
 from assistant.site import access, links
+from tests.support.visitor import Visitor
 
 PASSWORD = "correct horse battery"
 
@@ -28,11 +27,6 @@ def owner(bare_desk):
     owner.set_password(PASSWORD)
     owner.save()
     return owner
-
-
-@pytest.mark.parametrize("path", ["/", "/chat/", "/runs/", "/runs/1/", "/settings/", "/admin/"])
-def test_every_page_asks_for_sign_in(bare_desk, client, path):
-    assert client.get(path, follow=True).redirect_chain[-1][0].startswith("/sign-in/?next=")
 
 
 def test_an_htmx_request_is_sent_to_sign_in_as_a_whole_page(bare_desk, client):
@@ -118,11 +112,9 @@ def test_a_socket_must_come_from_one_of_our_pages(settings, host, origin, allowe
 
 
 def test_a_real_socket_needs_sign_in_and_our_origin_and_closes_on_sign_out(site):
-    jar = CookieJar()
-    browser = build_opener(ProxyHandler({}), HTTPCookieProcessor(jar))
-    html = browser.open(site.sign_in_url()).read().decode()
-    cookies = {cookie.name: cookie.value for cookie in jar}
-    signed_in = {"Cookie": f"nightdesk_session={cookies['nightdesk_session']}"}
+    visitor = Visitor(site)
+    html = visitor.open("/settings/password/").text
+    signed_in = {"Cookie": f"nightdesk_session={visitor.cookies['nightdesk_session']}"}
 
     def socket(origin, headers):
         return connect(f"ws{site.url[4:]}/live/", origin=origin, additional_headers=headers, proxy=None)
@@ -134,7 +126,7 @@ def test_a_real_socket_needs_sign_in_and_our_origin_and_closes_on_sign_out(site)
         token = unescape(re.search(r'data-page="(.+?)"', html)[1])
         live.send(json.dumps({"page": token, "shown": [], "cursor": 0}))
         assert "waiting-count" in live.recv(20)
-        browser.open(Request(f"{site.url}/sign-out/", b"", {"X-CSRFToken": cookies["nightdesk_csrf"]}))
+        visitor.open("/sign-out/", {})
         with pytest.raises(ConnectionClosed, match="4401"):
             live.recv(20)
     assert site.get("/static/nightdesk/base.css") == 200

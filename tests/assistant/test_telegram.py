@@ -305,25 +305,7 @@ def test_only_what_pages_show_as_markdown_is_rendered_and_never_into_a_secret(ba
         assert cards.message(card)["text"] == f"H\n{card.text}"
 
 
-MARKUP = [
-    "*",
-    "**",
-    "`",
-    "```\n",
-    "~~",
-    "# ",
-    "- ",
-    "1. ",
-    "> ",
-    "[",
-    "](u)",
-    "|",
-    "\n",
-    "\n\n",
-    " ",
-    "😀",
-    "x",
-]
+MARKUP = [*"*`[|\n 😀x", "**", "```\n", "~~", "# ", "- ", "1. ", "> ", "](u)", "\n\n"]
 
 
 @settings(max_examples=100, derandomize=True, deadline=None)

@@ -1,14 +1,12 @@
 """One machine with pages and two with workers, none of which polls."""
 
 import re
-from http.cookiejar import CookieJar
-from urllib.parse import urlencode
-from urllib.request import HTTPCookieProcessor, build_opener
 
 import psutil
 
 from tests.support.model_server import Reply
 from tests.support.site import is_alive
+from tests.support.visitor import Visitor
 from tests.support.waiting import wait_for
 
 
@@ -74,17 +72,11 @@ def test_a_run_goes_to_the_machine_that_has_its_private_folder(fleet):
 
 
 def test_pages_show_the_output_of_another_machines_command_and_stop_it(fleet):
-    front, cookies = fleet.front, CookieJar()
-    browser = build_opener(HTTPCookieProcessor(cookies))
+    front, visitor = fleet.front, Visitor(fleet.front)
 
     def page(path, **form):
-        token = next((cookie.value for cookie in cookies if "csrf" in cookie.name), "")
-        data = urlencode({"csrfmiddlewaretoken": token, **form}).encode() if form else None
-        with browser.open(path if "://" in path else front.url + path, data) as response:
-            return response.read().decode()
+        return visitor.open(path, form or None).text
 
-    page(front.sign_in_url())
-    page("/commands/new/")
     page("/commands/new/", name="ticker", command="echo tick $((6 * 7)); exec sleep 600", machine="attic")
 
     wait_for(lambda: "tick 42" in page("/commands/1/"))
@@ -106,7 +98,4 @@ def test_a_download_is_fetched_by_its_own_machine(fleet, files, tmp_path):
     wait_for(lambda: front.sql("SELECT 1 FROM processes_download WHERE status = 'completed'"))
     seen = [site.json("download", "show", added["id"])["on_disk"] for site in (front, fleet.cellar)]
     assert seen == ["on another machine", "present"]
-    assert [(site.home / "run/downloads.lock").exists() for site in (fleet.attic, fleet.cellar)] == [
-        False,
-        True,
-    ]
+    assert [len(list(site.home.glob("run/downloads.lock"))) for site in (fleet.attic, fleet.cellar)] == [0, 1]

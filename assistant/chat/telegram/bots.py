@@ -44,9 +44,8 @@ def connect(token: str, zone: str, api_url: str = "") -> str:
         raise ValidationError(
             "That is not a bot token. @BotFather gives one that looks like 123456:ABC-def…."
         )
-    api_url = web_call.clean_url(api_url.strip() or Bot.OFFICIAL_URL, "The Bot API's address", 500).rstrip(
-        "/"
-    )
+    api_url = api_url.strip().rstrip("/") or Bot.OFFICIAL_URL
+    web_call.clean_url(api_url, "The Bot API's address", 500)
     if bot := Bot.objects.first():
         raise ValidationError(f"{bot} is connected already. Remove it first.")
     try:

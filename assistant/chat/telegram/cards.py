@@ -94,7 +94,7 @@ def choice_numbered(pause: Pause, text: str) -> str | None:
     return {str(n): choice for n, choice in enumerate(pause.choices, 1)}.get(text.strip().rstrip("."))
 
 
-def _entity(kind: str, offset: int, text: str) -> dict[str, Any]:
+def _entity(kind: str, offset: int, text: str) -> styles.Entity:
     return {"type": kind, "offset": offset, "length": size(text)}
 
 

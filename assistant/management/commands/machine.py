@@ -13,11 +13,11 @@ class Command(base.Command):
     needs_common_key = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        self.subcommand(self.do_list, "nightdesk machine list")
+        self.subcommand(self.do_list)
         retire = self.subcommand(self.do_retire, self.example)
         retire.add_argument("name")
         retire.add_argument("--to", default="", metavar="NAME", help="default: this machine")
-        self.subcommand(self.do_rekey, "nightdesk machine rekey")
+        self.subcommand(self.do_rekey)
 
     def do_list(self) -> None:
         """List those on which `serve` has run: working, silent, or with pages only."""

@@ -22,9 +22,8 @@ class Command(base.Command):
         saving.add_argument("--port", default="", metavar="N", help="default: the usual one")
         saving.add_argument("--security", default="", help="starttls (the default), tls or none")
         saving.add_argument("--username", default="", help="its password is read from standard input")
-        self.subcommand(self.do_show, "nightdesk mail show")
-        self.subcommand(self.do_test, "nightdesk mail test")
-        self.subcommand(self.do_remove, "nightdesk mail remove")
+        for action in (self.do_show, self.do_test, self.do_remove):
+            self.subcommand(action)
 
     def do_set(self, host: str, sender: str, port: str, security: str, username: str) -> None:
         """Save the mail server."""

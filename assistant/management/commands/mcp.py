@@ -1,4 +1,3 @@
-import os
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
@@ -32,21 +31,16 @@ class Command(base.Command):
         add.add_argument("--url", default="", help="of a server that speaks streamable HTTP")
         add.add_argument("--env", action="append", default=[], metavar="KEY=VALUE")
         add.add_argument(
-            "--secret",
-            action="append",
-            default=[],
-            metavar="NAME",
-            help="a variable, or a URL's bearer token",
+            "--secret", action="append", default=[], metavar="NAME", help="a variable, or the bearer token"
         )
-        add.add_argument("--workdir", default=".", metavar="DIR")
-        self.subcommand(self.do_list, "nightdesk mcp list")
-        self.subcommand(self.do_check, "nightdesk mcp check notes").add_argument("name")
-        self.subcommand(self.do_remove, "nightdesk mcp remove notes").add_argument("name")
+        add.add_argument("--workdir", type=base.path, default=".", metavar="DIR")
+        self.subcommand(self.do_list)
+        for action in (self.do_check, self.do_remove):
+            self.subcommand(action).add_argument("name")
 
-    def do_add(self, name: str, url: str, env: list[str], secret: list[str], workdir: str) -> None:
+    def do_add(self, name: str, url: str, env: list[str], secret: list[str], workdir: Path) -> None:
         """Add a server by its URL, or by its command after --, and list its tools."""
-        folder = str(Path(os.path.expanduser(workdir)).absolute())  # noqa: PTH111 (It never raises.)
-        self._check(mcp_servers.add(name, self.after_dashes, url, env, secret, folder))
+        self._check(mcp_servers.add(name, self.after_dashes, url, env, secret, str(workdir)))
 
     def do_list(self) -> None:
         """List the servers, with their tools as last checked."""
