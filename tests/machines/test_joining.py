@@ -25,6 +25,7 @@ def test_a_machine_with_another_key_or_a_taken_name_does_not_start(machine):
     assert not (attic.home / "secrets.key").exists()
     assert "NIGHTDESK_KEY is not the one that the machine “attic” started with" in refusal(stranger)
     assert "Set NIGHTDESK_KEY" in refusal(machine("bare", ""), "secret", "list")
+    assert stranger.json("backup", stranger.home)["rows"]
     assert "“attic” is already working" in refusal(copy)
     assert "Stop every machine first" in refusal(stranger, "machine", "rekey")
     # As pasted from a terminal, with no padding.

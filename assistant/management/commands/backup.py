@@ -13,6 +13,7 @@ from assistant.management import base
 class Command(base.Command):
     help = "Write the whole database to one file, also while Nightdesk runs. The key to secrets stays out."
     example = "nightdesk backup ~/nightdesk.zip"
+    needs_common_key = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=base.path, help="or a folder, in which it gets a dated name")
