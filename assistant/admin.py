@@ -33,7 +33,7 @@ admin.site.index_title = "Maintenance"
 admin.site.enable_nav_sidebar = False  # The tables need the room.
 
 
-class ReadOnly:
+class ReadOnly(admin.ModelAdmin):
     def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
 
@@ -44,26 +44,31 @@ class ReadOnly:
         return False
 
 
-def each(act: Callable[[Any], object], label: str, done: str) -> Callable[..., None]:
-    """An admin action that calls the pages' own function on each selected row, and reports its refusals."""
+def each(act: Callable[[Any], object], label: str, done: str = "") -> Callable[..., None]:
+    """An action that calls the pages' own function on each row. `done` counts those that say nothing."""
 
     @admin.action(description=label)
     def apply(page: admin.ModelAdmin, request: HttpRequest, selected: QuerySet) -> None:
         count = 0
         for row in selected:
             try:
-                act(row)
-                count += 1
+                outcome = act(row)
             except (ValidationError, Failed) as error:
                 page.message_user(request, f"{row}: {explain(error)}", messages.WARNING)
-        page.message_user(request, f"{done} {wording.counted(count, str(page.opts.verbose_name))}.")
+                continue
+            if isinstance(outcome, str):
+                page.message_user(request, f"{row}: {outcome}")
+            else:
+                count += 1
+        if count:
+            page.message_user(request, f"{done} {wording.counted(count, str(page.opts.verbose_name))}.")
 
     apply.__name__ = act.__name__
     return apply
 
 
 @admin.register(Run)
-class RunAdmin(ReadOnly, admin.ModelAdmin):
+class RunAdmin(ReadOnly):
     list_display = ["id", "title", "kind", "status", "due_at", "started_at", "short_error"]
     list_display_links = ["id", "title"]
     list_filter = ["status", "kind", ("error", admin.EmptyFieldListFilter), "due_at"]
@@ -87,7 +92,7 @@ class RunAdmin(ReadOnly, admin.ModelAdmin):
 
 
 @admin.register(Pause)
-class PauseAdmin(ReadOnly, admin.ModelAdmin):
+class PauseAdmin(ReadOnly):
     list_display = ["__str__", "run", "kind", "status", "created_at", "expires_at"]
     list_filter = ["status", "kind"]
     search_fields = ["prompt", "answer", "run__title"]
@@ -97,7 +102,7 @@ class PauseAdmin(ReadOnly, admin.ModelAdmin):
 
 
 @admin.register(Conversation)
-class ConversationAdmin(ReadOnly, admin.ModelAdmin):
+class ConversationAdmin(ReadOnly):
     list_display = ["title", "kind", "archived", "created_at"]
     list_filter = ["kind", "archived"]
     search_fields = ["title"]
@@ -105,7 +110,7 @@ class ConversationAdmin(ReadOnly, admin.ModelAdmin):
 
 
 @admin.register(Message)
-class MessageAdmin(ReadOnly, admin.ModelAdmin):
+class MessageAdmin(ReadOnly):
     list_display = ["__str__", "conversation", "kind", "created_at"]
     list_filter = ["kind", "tone"]
     search_fields = ["heading", "text"]
@@ -113,7 +118,7 @@ class MessageAdmin(ReadOnly, admin.ModelAdmin):
 
 
 @admin.register(Profile)
-class ProfileAdmin(ReadOnly, admin.ModelAdmin):
+class ProfileAdmin(ReadOnly):
     list_display = ["name", "provider", "url", "model", "is_default", "problem"]
     exclude = ["key"]
     list_filter = ["provider"]
@@ -121,12 +126,12 @@ class ProfileAdmin(ReadOnly, admin.ModelAdmin):
 
 
 @admin.register(Heartbeat)
-class HeartbeatAdmin(ReadOnly, admin.ModelAdmin):
+class HeartbeatAdmin(ReadOnly):
     list_display = ["role", "host", "pid", "seen_at"]
 
 
 @admin.register(Destination)
-class DestinationAdmin(ReadOnly, admin.ModelAdmin):
+class DestinationAdmin(ReadOnly):
     list_display = ["name", "service", "follows_main", "rests_until"]
     exclude = ["secret"]
     search_fields = ["name", "service"]
@@ -134,7 +139,7 @@ class DestinationAdmin(ReadOnly, admin.ModelAdmin):
 
 
 @admin.register(Delivery)
-class DeliveryAdmin(ReadOnly, admin.ModelAdmin):
+class DeliveryAdmin(ReadOnly):
     list_display = ["__str__", "destination", "status", "attempts", "created_at", "sent_at", "error"]
     exclude = ["key"]
     list_filter = ["status", "destination"]
@@ -143,11 +148,11 @@ class DeliveryAdmin(ReadOnly, admin.ModelAdmin):
 
 
 @admin.register(Bot)
-class BotAdmin(ReadOnly, admin.ModelAdmin):
+class BotAdmin(ReadOnly):
     list_display = ["__str__", "chat_name", "owner", "problem"]
     exclude = ["code_digest"]
 
 
 @admin.register(Outage)
-class OutageAdmin(ReadOnly, admin.ModelAdmin):
+class OutageAdmin(ReadOnly):
     list_display = ["began_at", "ended_at"]

@@ -12,7 +12,7 @@ admin.site.unregister([Failure, OrmQ, Schedule, Success])
 
 
 @admin.register(OrmQ)
-class QueueAdmin(ReadOnly, admin.ModelAdmin):
+class QueueAdmin(ReadOnly):
     list_display = ["id", "key", "func", "args", "lock"]
     list_filter = ["key"]
     search_fields = ["key"]
@@ -25,7 +25,7 @@ class ScheduleAdmin(ReadOnly, theirs.ScheduleAdmin):  # type: ignore[misc]
 
 
 @admin.register(Failure)
-class FailureAdmin(ReadOnly, admin.ModelAdmin):
+class FailureAdmin(ReadOnly):
     list_display = ["func", "cluster", "stopped", "short_error"]
     list_filter = ["cluster", "stopped"]
     search_fields = ["func"]

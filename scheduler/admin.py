@@ -24,7 +24,7 @@ class StateFilter(admin.SimpleListFilter):
 
 
 @admin.register(Task)
-class TaskAdmin(ReadOnly, admin.ModelAdmin):
+class TaskAdmin(ReadOnly):
     list_display = ["title", "action", "in_words", "next_run_at", "state", "streak", "last_error", "problem"]
     list_filter = [StateFilter, "action", ("problem", admin.EmptyFieldListFilter), "next_run_at"]
     search_fields = ["title", "text", "problem"]
@@ -38,6 +38,10 @@ class TaskAdmin(ReadOnly, admin.ModelAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Task]:
         return outcomes.with_last_error(super().get_queryset(request))
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
+        """The model's own order begins with settings that most tasks leave blank."""
+        return list(dict.fromkeys([*self.list_display, "text", *super().get_fields(request, obj)]))
 
     @admin.display(description="schedule")
     def in_words(self, task: Task) -> str:

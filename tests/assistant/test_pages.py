@@ -1,5 +1,4 @@
 import pytest
-from django.contrib import admin
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
@@ -224,10 +223,7 @@ def test_a_saved_profile_is_tested_once(client):
     assert 'hx-trigger="click, load"' not in client.get("/settings/").text
 
 
-def test_the_admin_lists_every_core_model_it_knows(desk, model, client):
-    question(desk, model)
-    names = [each._meta.model_name for each in admin.site._registry if each._meta.app_label == "assistant"]
-    assert {client.get(f"/admin/assistant/{name}/", {"q": "a"}).status_code for name in names} == {200}
+def test_the_admin_lists_no_secret_or_user(client):
     for path in ("assistant/secret", "auth/user", "auth/group"):
         assert client.get(f"/admin/{path}/").status_code == 404
 

@@ -28,7 +28,7 @@ def test_a_name_from_the_server_stays_text(client, depot, files):
 
 def test_the_admin_acts_through_the_same_actions(client, depot):
     download = depot.add()
-    for action, words in (("pause", "paused"), ("verify", "no file to verify")):
+    for action, words in (("pause", "Paused 1 download."), ("verify", "no file to verify")):
         data = {"action": action, "_selected_action": download.pk}
         assert words in client.post("/admin/processes/download/", data, follow=True).text
     assert download.url in client.get(f"/admin/processes/download/{download.pk}/change/").text

@@ -230,6 +230,8 @@ def test_every_admin_list_opens_and_none_offers_to_add(wall, owner):
         assert owner.get(path, {"q": "a"}).status_code == 200, path
         assert owner.get(f"{path}add/").status_code in (403, 404), path
     assert month.BACKUP_ERROR in words(owner.get("/admin/scheduler/task/", {"state": "flagged"}))
+    fail(Task.objects.get(title="Disk space"), "It slept.")
+    assert "It slept." in words(owner.get(re.search(r'href="([^"]*)">Errors', owner.get("/admin/").text)[1]))
 
 
 def test_admin_actions_go_through_the_same_functions_as_the_pages(wall, owner):
