@@ -1,18 +1,14 @@
 from typing import Any
 
 from django import forms
-from django.core.exceptions import ValidationError
 
-from assistant.errors import Failed
 from assistant.models import Secret
-from assistant.web import machine_field
+from assistant.web.forms import offer_machines, refusals_on
 from processes import background, definitions, environments
 from processes.models import Command, Environment
 
 
 class CommandForm(forms.Form):
-    """Only gathers the values. `definitions.clean` judges them."""
-
     name = forms.CharField(widget=forms.TextInput({"placeholder": "docs-preview"}))
     command = forms.CharField(
         widget=forms.Textarea({"rows": 2, "class": "code", "placeholder": "python -m http.server 8000"}),
@@ -43,8 +39,6 @@ class CommandForm(forms.Form):
     output_cap = forms.FloatField(label="Output kept, in MB", required=False, help_text="The newest is kept.")
     autostart = forms.BooleanField(label="Start it whenever Nightdesk starts", required=False)
 
-    ADVANCED = ("env", "secrets", "health_command", "max_restarts", "grace", "output_cap", "autostart")
-
     def __init__(self, data: Any, command: Command) -> None:
         usual = environments.base_env().items()
         initial = {name: getattr(command, name) for name in self.base_fields if name != "command"} | {
@@ -55,30 +49,22 @@ class CommandForm(forms.Form):
         }
         super().__init__(data, initial=initial)
         self.instance = command
-        machine_field.offer(self)
+        offer_machines(self)
         self.initial["machine"] = command.machine if command.pk else ""
         names = Secret.objects.named().order_by("name").values_list("name", flat=True)
         self.fields["secrets"].choices = [(name, name) for name in names]  # type: ignore[attr-defined]
         if command.has_own_sandbox:
             self.fields["environment"].empty_label = "The sandbox of its run"  # type: ignore[attr-defined]
 
-    @property
-    def shows_advanced(self) -> bool:
-        return bool(self.instance.pk) or any(name in self.errors for name in self.ADVANCED)
-
     def save(self) -> Command | None:
         """Start a new command, or change one that exists."""
         if not self.is_valid():
             return None
-        try:
+        with refusals_on(self):
             values = self._values()
             if not self.instance.pk:
                 return background.start(**values, started_by="You, on the Commands page")
             background.edit(self.instance, **values)
-        except ValidationError as error:
-            self.add_error(None, error)
-        except Failed as error:
-            self.add_error(None, str(error))
         return None if self.errors else self.instance
 
     def _values(self) -> dict[str, Any]:

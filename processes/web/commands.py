@@ -3,7 +3,6 @@ from datetime import timedelta
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import path
 from django.utils import timezone
 
 from assistant.web import live
@@ -94,15 +93,3 @@ def port_pieces() -> Iterator[Piece]:
 
 def port_listing(request: HttpRequest) -> HttpResponse:
     return live.render(request, "processes/ports.html", port_pieces)
-
-
-urlpatterns = [
-    path("commands/", listing, name="commands"),
-    path("commands/new/", edit, name="command-new"),
-    path("commands/<int:pk>/", detail, name="command"),
-    path("commands/<int:pk>/edit/", edit, name="command-edit"),
-    path("commands/<int:pk>/stop/", stop, name="command-stop"),
-    path("commands/<int:pk>/restart/", restart, name="command-restart"),
-    path("commands/<int:pk>/remove/", remove, name="command-remove"),
-    path("ports/", port_listing, name="ports"),
-]

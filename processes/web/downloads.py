@@ -3,7 +3,6 @@ from datetime import timedelta
 from typing import Any
 
 from django import forms
-from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
 from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
@@ -11,8 +10,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.debug import sensitive_post_parameters
 
-from assistant.web import live, machine_field
+from assistant.web import live
 from assistant.web.actions import action
+from assistant.web.forms import offer_machines, refusals_on
 from assistant.web.live import Piece
 from processes.downloads import actions, wording
 from processes.models import Download
@@ -30,8 +30,6 @@ VERBS: dict[str, Callable[[Download], str | None]] = {
 
 
 class DownloadForm(forms.Form):
-    """Only gathers the values. `actions.add` judges them."""
-
     url = forms.CharField(
         label="Address",
         widget=forms.TextInput({"autofocus": True, "inputmode": "url", "placeholder": "https://"}),
@@ -67,7 +65,12 @@ def list_pieces(number: str) -> Iterator[Piece]:
             yield Piece(
                 f"{part}-{download.pk}", f"processes/download_{part}.html", _context(download), "rows"
             )
-    yield Piece("foot", "processes/downloads_foot.html", {"page": page})
+    context = {
+        "page": page,
+        "back": page.has_previous() and f"?page={page.number - 1}",
+        "on": page.has_next() and f"?page={page.number + 1}",
+    }
+    yield Piece("foot", "processes/downloads_foot.html", context)
 
 
 def listing(request: HttpRequest) -> HttpResponse:
@@ -82,9 +85,7 @@ def panel() -> Iterator[Piece]:
         status=Download.Status.FAILED, finished_at__gt=timezone.now() - timedelta(days=1)
     )
     if failed := list(lately.order_by("-pk")[:MOST_IN_PANEL]):
-        yield Piece(
-            "downloads-failed", "processes/downloads_panel.html", {"downloads": failed, "more": 0}, "wrong"
-        )
+        yield Piece("downloads-failed", "processes/downloads_panel.html", {"downloads": failed}, "wrong")
 
 
 @sensitive_post_parameters()
@@ -92,12 +93,10 @@ def add(request: HttpRequest) -> HttpResponse:
     last = Download.objects.filter(by_assistant=False).order_by("pk").last()
     initial = {"to": f"{last.folder.rstrip('/')}/" if last else "~/Downloads/"}
     form = DownloadForm(request.POST if request.method == "POST" else None, initial=initial)
-    machine_field.offer(form)
+    offer_machines(form)
     if form.is_valid():
-        try:
+        with refusals_on(form):
             return redirect(actions.add(**form.cleaned_data))
-        except ValidationError as error:
-            form.add_error(None, error)
     return render(request, "processes/download_form.html", {"form": form})
 
 

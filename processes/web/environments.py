@@ -3,14 +3,13 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import path
 
 from assistant.errors import Failed
 from assistant.web import live
 from assistant.web.actions import action
+from assistant.web.forms import refusals_on
 from assistant.web.live import Piece
 from processes import environment_changes as changes
 from processes import environments, sandbox
@@ -20,8 +19,6 @@ FOLDER_LISTS = ("folders", "read_only_folders")
 
 
 class EnvironmentForm(forms.Form):
-    """Only gathers the values. `environment_changes.save` judges them."""
-
     name = forms.CharField(help_text="Commands choose an environment by name.")
     kind = forms.ChoiceField(choices=Environment.Kind.choices)
     root = forms.CharField(
@@ -58,10 +55,8 @@ class EnvironmentForm(forms.Form):
         blank = {name: getattr(Environment(), name) for name in changes.UNUSED[data["kind"]]}
         for name, value in (data | blank).items():
             setattr(self.environment, name, value)
-        try:
+        with refusals_on(self):
             changes.save(self.environment)
-        except ValidationError as error:
-            self.add_error(None, error)
         return not self.errors
 
 
@@ -120,14 +115,3 @@ def close(request: HttpRequest, pk: int, deleting: bool) -> HttpResponse:
         except Failed as error:
             messages.error(request, str(error))
     return render(request, "processes/environment_close.html", _facts(environment) | {"deleting": deleting})
-
-
-urlpatterns = [
-    path("environments/", listing, name="environments"),
-    path("environments/new/", edit, name="environment-new"),
-    path("environments/<int:pk>/", detail, name="environment"),
-    path("environments/<int:pk>/edit/", edit, name="environment-edit"),
-    path("environments/<int:pk>/enable/", enable, name="environment-enable"),
-    path("environments/<int:pk>/disable/", close, {"deleting": False}, name="environment-disable"),
-    path("environments/<int:pk>/delete/", close, {"deleting": True}, name="environment-delete"),
-]

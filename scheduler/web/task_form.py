@@ -14,7 +14,7 @@ from assistant.agent import grants
 from assistant.chat import conversations
 from assistant.errors import Failed
 from assistant.models import Conversation, Destination, McpServer, Profile, Secret
-from assistant.web import machine_field
+from assistant.web.forms import offer_machines
 from processes.models import Environment
 from scheduler import entries, spans, tasks
 from scheduler.models import Task
@@ -171,7 +171,7 @@ class TaskForm(forms.Form):
         self.when = When(data, first, now)
         self.profiles = list(Profile.objects.values_list("name", flat=True))
         self._offer(held)
-        machine_field.offer(self)
+        offer_machines(self)
 
     def _offer(self, held: list[str]) -> None:
         fields: dict[str, Any] = self.fields

@@ -9,9 +9,9 @@ from assistant.models import Conversation, Message, Pause, Profile, Run
 from assistant.runtime import queue
 from assistant.todos import TodoList
 from assistant.web import live
-from assistant.web.cards import card
 from assistant.web.live import Piece
 from assistant.web.views import todos
+from assistant.web.views.pauses import card
 
 PAGE = 50
 MOST_MESSAGES = 2_000

@@ -10,8 +10,8 @@ from assistant import plugins
 from assistant.models import Pause, Profile, Run
 from assistant.runtime import queue
 from assistant.web import live
-from assistant.web.cards import card
 from assistant.web.live import Piece
+from assistant.web.views.pauses import card
 from assistant.web.views.run_list import UNATTENDED
 
 MOST_CARDS = 50

@@ -1,4 +1,4 @@
-"""A card's own controls, which always answer that card."""
+"""A pause's card, the same on every page, and its controls, which always answer that card."""
 
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
@@ -6,6 +6,11 @@ from django.shortcuts import get_object_or_404
 from assistant import pauses
 from assistant.models import Pause
 from assistant.web.actions import action
+from assistant.web.live import Piece
+
+
+def card(pause: Pause, parent: str) -> Piece:
+    return Piece(f"pause-{pause.pk}", "assistant/pause.html", {"pause": pause}, parent)
 
 
 @action

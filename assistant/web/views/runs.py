@@ -11,9 +11,9 @@ from assistant.runtime import queue
 from assistant.todos import TodoList
 from assistant.web import live
 from assistant.web.actions import action
-from assistant.web.cards import card
 from assistant.web.live import Piece
 from assistant.web.views import todos
+from assistant.web.views.pauses import card
 
 
 @live.page

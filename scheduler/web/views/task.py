@@ -11,8 +11,8 @@ from assistant.chat import notices
 from assistant.models import Pause
 from assistant.web import live
 from assistant.web.actions import action
-from assistant.web.cards import card
 from assistant.web.live import Piece
+from assistant.web.views.pauses import card
 from scheduler import summary, tasks
 from scheduler.models import Snooze, Task
 from scheduler.web import plots
