@@ -32,7 +32,7 @@ def tab_to(page, target):
 def test_no_page_breaks_an_axe_rule_or_scrolls_sideways(page, site, full):
     paths = ["/", "/chat/", "/tasks/", "/tasks/calendar/", "/tasks/11/", "/tasks/11/edit/", f"/runs/{full}/"]
     faults = []
-    for path in [*paths, "/runs/?status=open", "/settings/"]:
+    for path in [*paths, "/runs/?status=open", "/settings/", "/settings/notifications/"]:
         assert page.goto(site.url + path).ok
         page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
         for size, scheme in [(DESKTOP, "light"), (PHONE, "dark")]:

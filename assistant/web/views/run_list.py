@@ -23,7 +23,7 @@ class RunFilters(Filters):
         "Status",
         [("", "Any status"), ("open", "Still open"), ("failures", "Any failure"), *Run.Status.choices],
     )
-    kind = menu("Kind", [("", "Any task"), ("all", "Tasks and chat"), *Run.Kind.choices])
+    kind = menu("Kind", [("", "All but chat"), ("all", "Any kind"), *Run.Kind.choices])
     scope = forms.IntegerField(required=False, min_value=1, max_value=LARGEST_ID, widget=forms.HiddenInput)
     before = forms.IntegerField(required=False, min_value=1, max_value=LARGEST_ID)
 
