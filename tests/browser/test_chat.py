@@ -119,6 +119,15 @@ def test_a_credential_and_an_approval_are_given_in_their_cards(chat, site, model
     assert "hunter2" not in chat.content()
 
 
+def test_on_a_phone_the_open_conversation_is_named_in_full_among_many(page, site):
+    site.python("from assistant.chat.conversations import create; [create(f'Trip {n}') for n in range(12)]")
+    page.set_viewport_size({"width": 375, "height": 740})
+    page.goto(f"{site.url}/chat/7/")
+    current = page.locator(".chats [aria-current]")
+    expect(current).to_be_in_viewport(ratio=0.99)
+    assert current.evaluate("link => link.scrollWidth <= link.clientWidth")
+
+
 def test_signing_out_in_one_tab_closes_the_others(chat, site):
     other = chat.context.new_page()
     other.goto(site.url)

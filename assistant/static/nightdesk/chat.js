@@ -5,6 +5,9 @@
   // Beside the messages it costs no room.
   document.querySelector(".todo").open = matchMedia("(width >= 76rem)").matches;
 
+  // On a phone the conversations are one row, which may be longer than the screen.
+  document.querySelector(".chats [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+
   const form = document.getElementById("composer");
   const text = form.elements.text;
   const target = document.getElementById("composer-target");
