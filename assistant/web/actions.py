@@ -30,6 +30,9 @@ def action(view: Callable[..., str | HttpResponse | None]) -> Callable[..., Http
     @wraps(view)
     def wrapper(request: HttpRequest, **kwargs: Any) -> HttpResponse:
         try:
+            # PostgreSQL cannot store it, and from SQLite it would come back as a blank name.
+            if any("\0" in value for value in request.POST.dict().values()):
+                raise ValidationError("The text holds a null character. Type it again.")
             outcome = view(request, **kwargs)
         except (ValidationError, Failed) as error:
             return _say(request, explain(error), messages.ERROR)

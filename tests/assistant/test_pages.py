@@ -149,6 +149,7 @@ def test_a_conversation_is_renamed_archived_and_deleted_after_saying_what_moves(
     chat = Conversation.objects.get(title="Trip")
     notices.post(chat, "Pack", "")
     post(owner, "conversation-rename", chat.pk, title="Holiday")
+    assert post(owner, "conversation-rename", chat.pk, title="\0").status_code == 422
     post(owner, "conversation-archive", chat.pk, archived=1)
     chat.refresh_from_db()
     assert (chat.title, chat.archived) == ("Holiday", True)
