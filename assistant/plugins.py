@@ -23,7 +23,8 @@ class Sponsor(Protocol):
 
 
 sponsor_finders: list[Callable[[Conversation], Sponsor | None]] = []
-# Processes that `serve` keeps alive beside the clusters: name and dotted path.
+# Processes that `serve` keeps alive beside the clusters: name and dotted path. One that returns is
+# started again by a wake-up on the channel of its name.
 services: dict[str, str] = {}
 # Dotted paths of functions that yield live pieces for the overview.
 overview_panels: list[str] = []

@@ -1,7 +1,7 @@
 """The run state machine. Each change is a conditional UPDATE, so of two rivals exactly one wins."""
 
 from collections.abc import Iterable, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.conf import settings
@@ -77,10 +77,13 @@ def create(run: Run) -> Run:
     return run
 
 
+def is_early(run: Run) -> bool:
+    """Whether it was made ready just ahead of a due time that is still to come."""
+    return timedelta(0) < run.due_at - timezone.now() <= LEAD
+
+
 def not_before_due(run: Run) -> datetime:
-    """Now, or the due time of a run that was made ready just ahead of it."""
-    now = timezone.now()
-    return run.due_at if now < run.due_at <= now + LEAD else now
+    return run.due_at if is_early(run) else timezone.now()
 
 
 def claim(run: Run, owner: Heartbeat | None, at: datetime | None = None) -> bool:

@@ -34,18 +34,36 @@ YOUNG = timedelta(minutes=1)
 
 
 def run() -> None:
+    """Returns when there has been nothing to watch for a while. A wake-up starts it again."""
     listener = wakeups.Listener(launches.WATCHER)
     watcher = Watcher()
     _autostart()
     hinted = True
     while True:
         try:
+            if not hinted and watcher.is_idle:
+                watcher.pulse.end()
+                return
             seconds = watcher.tick() if hinted or not watcher.is_steady() else watcher.rest()
         except DatabaseError as error:
             logger.warning("The watcher cannot reach the database: %s", error)
             connection.close()
             seconds = GLANCE_SECONDS
         hinted = listener.wait(seconds)
+
+
+def wake_if_needed() -> None:
+    """For a wake-up that was lost with its sender."""
+    if not heartbeats.beats_here(launches.WATCHER) and (_launches() or _commands()):
+        wakeups.send(launches.WATCHER)
+
+
+def _launches() -> list[Launch]:
+    return list(Launch.objects.open().filter(machines.ours()))
+
+
+def _commands() -> list[Command]:
+    return list(Command.objects.active().filter(machines.ours()).select_related("launch"))
 
 
 def _autostart() -> None:
@@ -65,6 +83,7 @@ class Watcher:
         self.steady_until = self.surveyed_at = 0.0
         self.pipes: list[Path] = []
         self.probed: list[Command] = []
+        self.is_idle = False
 
     def is_steady(self) -> bool:
         if time.monotonic() > self.steady_until or any(map(probes.is_due, self.probed)):
@@ -73,16 +92,18 @@ class Watcher:
 
     def rest(self) -> float:
         self.pulse.beat()
-        return GLANCE_SECONDS if self.pipes else heartbeats.BEAT_SECONDS
+        return GLANCE_SECONDS
 
     def tick(self) -> float:
         """Look at everything once, and return the seconds until the next look."""
-        beat, self.steady_until = self.pulse.beat(), 0
+        self.steady_until, self.is_idle = 0, False
+        beat = self.pulse.beat()
         if whole := time.monotonic() - self.surveyed_at >= STEADY_SECONDS:
             self.surveyed_at = time.monotonic()
-        _each(launches.observe, open_launches := list(Launch.objects.open().filter(machines.ours())))
+        _each(launches.observe, open_launches := _launches())
         _each(excerpts.share, open_launches)
-        commands = list(Command.objects.active().filter(machines.ours()).select_related("launch"))
+        commands = _commands()
+        self.is_idle = not (open_launches or commands)
         _each(
             lambda command: background.advance(command, survey=whole or (beat and _is_young(command))),
             commands,
@@ -99,7 +120,7 @@ class Watcher:
             self.probed = [command for command in commands if command.has_probe]
         if any(map(_is_changing, commands)):
             return HURRY_SECONDS
-        return GLANCE_SECONDS if open_launches or commands else heartbeats.BEAT_SECONDS
+        return heartbeats.BEAT_SECONDS if self.is_idle else GLANCE_SECONDS
 
 
 def _is_young(command: Command) -> bool:

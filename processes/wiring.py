@@ -23,6 +23,7 @@ grants.KINDS["web"] = grants.Kind(
 
 plugins.services[launches.WATCHER] = "processes.watcher.run"
 plugins.sweeping.connect(launches.on_sweep)
+plugins.sweeping.connect(lambda **_: import_string("processes.watcher.wake_if_needed")(), weak=False)
 post_delete.connect(launches.discard, Launch)
 plugins.machine_retired.connect(launches.on_machine_retired)
 plugins.navigation.append(("Environments", "environments", "shield"))

@@ -40,8 +40,6 @@ def run() -> None:
             logger.warning("The clock cannot reach the database: %s", error)
             connection.close()
             due = timezone.now() + timedelta(seconds=GLANCE_SECONDS)
-        if clock.looked_at < (ahead := clock.next_task - LEAD) < due:
-            due = ahead
         hinted = False
         while not (hinted or clock.has_jumped()) and (left := (due - timezone.now()).total_seconds()) > 0:
             hinted = listener.wait(min(left, GLANCE_SECONDS))
@@ -55,8 +53,7 @@ class Clock:
         self.woke_at = self.warmed_at = -float("inf")
         self.may_be_set_back = True  # It may have been while Nightdesk was down.
         self.zone = ""
-        self.next_expiry = self.rests_until = self.looked_at = timezone.now()
-        self.next_task = NEVER
+        self.next_expiry = self.rests_until = timezone.now()
 
     def has_jumped(self) -> bool:
         return abs(time.time() - time.monotonic() - self.offset) > JUMP_SECONDS
@@ -64,7 +61,7 @@ class Clock:
     def tick(self, *, hinted: bool = True) -> datetime:
         """Do all that is due, and return when to look again. `hinted` says that something has changed."""
         self._notice_jump()
-        now = self.looked_at = timezone.now()
+        now = timezone.now()
         just_woke = time.monotonic() - self.woke_at < NETWORK_GRACE_SECONDS
         if self.may_be_set_back:
             firing.replan_after_setback(now)
@@ -79,10 +76,9 @@ class Clock:
         if self.pulse.beat() or hinted:
             self._look_after_workers()
             self._watch_zone()
-        due = self._next_due()
-        if now < self.next_task <= now + LEAD and not just_woke:
+        if not just_woke:
             firing.fire_ahead(now)
-            due = self._next_due()
+        due = self._next_due(now)
         # Between machines a hint is easily lost, and after one there may be more to come.
         idle = not (hinted or settings.SHARED_DATABASE) and due - now > WARM_AHEAD and not _is_busy()
         self.rests_until = min(now + REST, due - WARM_AHEAD) if idle else now
@@ -129,15 +125,15 @@ class Clock:
                 queue.warm_runner()
                 self.warmed_at = time.monotonic()
 
-    def _next_due(self) -> datetime:
+    def _next_due(self, now: datetime) -> datetime:
         self.next_expiry = Pause.objects.open().aggregate(at=Min("expires_at"))["at"] or NEVER
-        self.next_task = Task.objects.enabled().aggregate(at=Min("next_run_at"))["at"] or NEVER
-        soonest = Task.objects.filter(next_run_at=self.next_task, action=Task.Action.REMIND)
+        task = Task.objects.enabled().aggregate(at=Min("next_run_at"))["at"] or NEVER
+        soonest = Task.objects.filter(next_run_at=task, action=Task.Action.REMIND)
         snooze = Snooze.objects.filter(pending=True).aggregate(at=Min("until"))["at"] or NEVER
         if not settings.SHARED_DATABASE:
-            reminder = min(self.next_task if soonest.exists() else NEVER, snooze)
+            reminder = min(task if soonest.exists() else NEVER, snooze)
             right_of_way.reserve(None if reminder == NEVER else reminder)
-        return min(self.next_expiry, self.next_task, snooze)
+        return min(self.next_expiry, task - LEAD if task - LEAD > now else task, snooze)
 
 
 def _is_busy() -> bool:

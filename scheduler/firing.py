@@ -3,10 +3,9 @@
 import logging
 from collections import defaultdict
 from datetime import datetime, timedelta
-from pathlib import Path
 
 from django.db import DatabaseError, transaction
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 
 from assistant import runs, wording
 from assistant.models import Run
@@ -40,7 +39,8 @@ def fire_due(now: datetime, *, just_woke: bool = False) -> None:
             batch = list(_IN_TURN.filter(next_run_at__lte=now)[:size])
             punctual = {task.pk: task for task in batch if _is_punctual_reminder(task, now)}
             others = [task for task in batch if task.pk not in punctual]
-            _remind(list(punctual.values()), now)
+            if punctual:
+                _remind(list(punctual.values()), now)
             for task in others[:BATCH]:
                 fire(task, now, just_woke=just_woke)
         if len(batch) < size and len(others) <= BATCH:
@@ -48,18 +48,17 @@ def fire_due(now: datetime, *, just_woke: bool = False) -> None:
         size = BATCH if others else REMINDER_BATCH
 
 
-@transaction.atomic
 def fire_ahead(now: datetime) -> None:
     """Record the assistant's runs that are about to be due. Any with a reason to wait keeps its due time."""
+    soon = Q(next_run_at__gt=now, next_run_at__lte=now + LEAD, action=Task.Action.ASSISTANT)
+    if not Task.objects.filter(soon).exists():  # Mostly, and then it takes no lock.
+        return
     busy = Run.objects.open().filter(conversation=OuterRef("scope"))
-    plain = _IN_TURN.filter(
-        machines.ours(), action=Task.Action.ASSISTANT, gate="", needs_network=False, needs_power=False
-    )
-    for task in plain.filter(~Exists(busy), next_run_at__gt=now, next_run_at__lte=now + LEAD)[:AHEAD_BATCH]:
-        # One that cannot be set up would end before it was due.
-        sound = not task.problem and (not task.workdir or Path(task.workdir).is_dir())
-        if task.next_run_at and sound and not budgets.spent(task):
-            fire(task, task.next_run_at)
+    plain = _IN_TURN.filter(soon, machines.ours(), gate="", needs_network=False, needs_power=False)
+    with transaction.atomic():
+        for task in plain.filter(~Exists(busy))[:AHEAD_BATCH]:
+            if task.next_run_at and not budgets.spent(task):
+                fire(task, task.next_run_at)
 
 
 def _is_punctual_reminder(task: Task, now: datetime) -> bool:
@@ -75,8 +74,17 @@ def _is_punctual_reminder(task: Task, now: datetime) -> bool:
 
 def _remind(tasks: list[Task], now: datetime) -> None:
     """All in a few statements, since a thousand may be due on the hour."""
-    if not tasks:
-        return
+    try:
+        with transaction.atomic():
+            _remind_together(tasks, now)
+    except DatabaseError:
+        raise
+    except Exception:  # One by one then, so that only the task at fault pays for it.
+        for task in tasks:
+            fire(task, now)
+
+
+def _remind_together(tasks: list[Task], now: datetime) -> None:
     together = defaultdict(list)
     for task, due in zip(tasks, records.next_free_times(tasks, now), strict=True):
         together[due].append(task.pk)

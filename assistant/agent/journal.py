@@ -51,7 +51,7 @@ class Perform:
 
 
 class Linger:
-    """The run's checks are under way. Look again shortly."""
+    """Look again shortly: the run's checks are under way, or it cannot be set up and is not yet due."""
 
 
 # None means that the run has ended or is waiting.
@@ -158,7 +158,7 @@ class Journal:
                 move = self._inspect(steps)
             return move if move or run.status != Run.Status.RUNNING else self._ask(job, steps)
         except Failed as error:
-            return self._end(Run.Status.FAILED, error=str(error))
+            return Linger() if runs.is_early(run) else self._end(Run.Status.FAILED, error=str(error))
         except gate.Stopped:
             return self._end(Run.Status.CANCELLED, error="You stopped it after an interrupted call.")
 

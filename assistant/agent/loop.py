@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import random
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -100,8 +101,9 @@ class Loop:
 
     async def _ask(self, ask: Ask) -> Move:
         self.in_call = False
-        if (early := ask.step.asked_at - timezone.now()) > timedelta(0):
-            await asyncio.sleep(min(early, LEAD).total_seconds())
+        providers.send_at.set(
+            time.monotonic() + min(ask.step.asked_at - timezone.now(), LEAD).total_seconds()
+        )
         try:
             response = await self._stream(ask)
         except providers.ERRORS as error:

@@ -2,8 +2,10 @@
 
 import asyncio
 import os
+import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -26,6 +28,8 @@ for _name in [
 os.environ.update(PYDANTIC_AI_NO_BANNER="1", PYDANTIC_AI_NO_VERSION_CHECK="1")
 
 LONGEST_LINE = 4_000_000  # of an event stream, in bytes
+# On the monotonic clock. A request is held at the last step, so that it is wholly built by its due time.
+send_at = ContextVar("send_at", default=0.0)
 
 
 class BrokeOff(exceptions.ModelConnectionError):
@@ -94,6 +98,11 @@ class ShortLines(httpx2.AsyncByteStream):
         await self.stream.aclose()
 
 
+async def _hold(request: httpx2.Request) -> None:
+    if (seconds := send_at.get() - time.monotonic()) > 0:
+        await asyncio.sleep(seconds)
+
+
 async def _limit_lines(response: httpx2.Response) -> None:
     assert isinstance(response.stream, httpx2.AsyncByteStream)
     response.stream = ShortLines(response.stream)
@@ -107,7 +116,7 @@ def http_client() -> httpx2.AsyncClient:
         follow_redirects=False,  # Or a key could be led to another server.
         # A proxy would see the key and the prompt, and could not reach this machine anyway.
         mounts={f"all://{host}": None for host in ("localhost", "127.0.0.1", "[::1]")},
-        event_hooks={"response": [_limit_lines]},
+        event_hooks={"request": [_hold], "response": [_limit_lines]},
     )
 
 

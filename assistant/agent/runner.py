@@ -70,11 +70,11 @@ class Runner:
         self.active_at = time.monotonic()
 
     def db(self, work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Awaitable[T]:
-        def in_turn() -> T:
+        def after_reminders() -> T:
             right_of_way.give_way()
             return work(*args, **kwargs)
 
-        return asyncio.wrap_future(self.thread.submit(in_turn))
+        return asyncio.wrap_future(self.thread.submit(after_reminders))
 
     async def serve(self) -> None:
         loop = asyncio.get_running_loop()
@@ -183,7 +183,7 @@ class Runner:
         if _ready().exists():
             return False
         queue.runner_messages().delete()
-        self.pulse.row.delete()
+        self.pulse.end()
         return True
 
     async def _land(self) -> None:

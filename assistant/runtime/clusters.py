@@ -5,7 +5,6 @@ import multiprocessing
 import select
 import time
 import uuid
-from multiprocessing.process import BaseProcess
 from typing import Any
 
 from django.db import DatabaseError, connection
@@ -26,28 +25,16 @@ FULL_SECONDS = 0.05
 
 
 class LeanSentinel(Sentinel):  # type: ignore[misc]
-    """Is its own pusher and monitor, and sleeps until woken. Those two processes would take 8 MB more."""
+    """Is its own pusher and monitor, and forks a worker only when a message needs one. Each takes memory."""
 
-    def spawn_pusher(self) -> None:
-        pass
-
-    def spawn_monitor(self) -> None:
-        pass
-
-    def reincarnate(self, process: BaseProcess) -> None:
-        # A worker that was killed may have died holding a queue's lock, which would freeze its
-        # successor. Ending here makes `serve` start the whole cluster afresh, in a few milliseconds.
-        if process.exitcode:
-            raise SystemExit(1)
-        super().reincarnate(process)
+    def spawn_cluster(self) -> None:
+        self.unfinished = 0
 
     def guard(self) -> None:
         listener = wakeups.Listener(channel_of(self.broker.list_key))
         self.pulse = heartbeats.Pulse(self.broker.list_key)
         self.scheduled_at = time.monotonic()
         while True:
-            for process in [each for each in self.pool if not each.is_alive()]:
-                self.reincarnate(process)
             listener.wait(0)
             try:
                 seconds = self._round()
@@ -55,8 +42,21 @@ class LeanSentinel(Sentinel):  # type: ignore[misc]
                 logger.warning("The %s cluster cannot reach the database: %s", self.broker.list_key, error)
                 connection.close()
                 seconds = 1
+            self._staff()
             endings = [process.sentinel for process in self.pool]
             select.select([listener.pipe, self.result_queue._reader, *endings], [], [], max(seconds, 0))
+
+    def _staff(self) -> None:
+        for process in [each for each in self.pool if not each.is_alive()]:
+            # A worker that was killed may have died holding a queue's lock, which would freeze its
+            # successor. Ending here makes `serve` start the whole cluster afresh, in a few milliseconds.
+            if process.exitcode:
+                raise SystemExit(1)
+            self.pool.remove(process)
+            process.close()
+        if len(self.pool) < min(self.unfinished, self.pool_size) and self.result_queue.empty():
+            connection.close()
+            self.spawn_worker()
 
     def _round(self) -> float:
         """Returns the seconds until the next."""
@@ -79,8 +79,11 @@ class LeanSentinel(Sentinel):  # type: ignore[misc]
         except BadSignature:
             logger.warning("A queued message was signed with another key, and is dropped.")
             self.broker.fail(pk)
+        else:
+            self.unfinished += 1
 
     def _acknowledge(self, task: dict[str, Any]) -> None:
+        self.unfinished -= 1
         if not task["success"]:
             logger.error("%s failed: %s", task["func"], task["result"])
             save_task(task, self.broker)

@@ -49,6 +49,15 @@ class Pulse:
         self.last = time.time()
         return True
 
+    def end(self) -> None:
+        """Which also ends its leases."""
+        if self.row.pk:
+            self.row.delete()
+
+
+def beats_here(role: str) -> bool:
+    return Heartbeat.objects.filter(role=role, host=_host()).exists()
+
 
 def _host() -> str:
     return settings.MACHINE if settings.SHARED_DATABASE else socket.gethostname()

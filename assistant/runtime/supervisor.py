@@ -12,7 +12,7 @@ import select
 import signal
 import socket
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import NoReturn
@@ -33,6 +33,9 @@ STEADY_SECONDS = 5.0
 class Child:
     name: str
     target: Callable[[], None]
+    # Of one that returns when it has nothing to do. Held open, so that a wake-up sent as it leaves is kept.
+    bell: wakeups.Listener | None = None
+    resting: bool = False
     pid: int = 0
     lifeline: socket.socket | None = None
     start_at: float = 0.0
@@ -56,8 +59,12 @@ class Child:
 
 
 class Supervisor:
-    def __init__(self, targets: Mapping[str, Callable[[], None]]) -> None:
-        self.children = [Child(name, target) for name, target in targets.items()]
+    def __init__(self, targets: Mapping[str, Callable[[], None]], may_rest: Collection[str]) -> None:
+        """One that may rest is started again by a wake-up on the channel of its name."""
+        self.children = [
+            Child(name, target, wakeups.Listener(name) if name in may_rest else None)
+            for name, target in targets.items()
+        ]
         self.stopping = False
 
     def run(self, announce: Callable[[], None]) -> None:
@@ -72,8 +79,13 @@ class Supervisor:
         gc.freeze()  # Or each child's collector would copy every shared page.
         try:
             while not self.stopping:
-                if select.select([signals], [], [], self._tend())[0]:
-                    signals.recv(4096)
+                seconds = self._tend()
+                bells = {child.bell.pipe: child for child in self.children if child.bell and child.resting}
+                for ready in select.select([signals.fileno(), *bells], [], [], seconds)[0]:
+                    if ready in bells:
+                        bells[ready].resting = False
+                    else:
+                        signals.recv(4096)
         finally:
             signal.set_wakeup_fd(-1)  # A late SIGCHLD would find its socket closed.
             self._stop()
@@ -84,20 +96,25 @@ class Supervisor:
     def _tend(self) -> float:
         """Restart what died, and wake what was stopped. Returns the seconds until the next look."""
         for child in self.children:
-            if child.pid and os.waitpid(child.pid, os.WNOHANG)[0]:
-                logger.warning("The %s process ended, and is being started again.", child.name)
+            if child.pid and (ending := os.waitpid(child.pid, os.WNOHANG))[0]:
                 child.bury()
-                young = time.monotonic() - child.start_at < STEADY_SECONDS
-                child.backoff = min(child.backoff * 2 + 0.05, STEADY_SECONDS) if young else 0
-                child.start_at = time.monotonic() + child.backoff
-                wakeups.send(wakeups.CLOCK)
-            if not child.pid and child.start_at <= time.monotonic():
-                self._start(child)
-            elif child.pid:
+                child.resting = bool(child.bell) and ending[1] == 0
+                if not child.resting:
+                    self._plan_restart(child)
+            if child.pid:
                 # A stopped process may hold the database's lock, and then nobody else can notice it.
                 child.signal(signal.SIGCONT)
-        waits = [max(child.start_at - time.monotonic(), 0) for child in self.children if not child.pid]
-        return min([*waits, wakeups.SLOW_POLL])
+            elif not child.resting and child.start_at <= time.monotonic():
+                self._start(child)
+        absent = [child for child in self.children if not (child.pid or child.resting)]
+        return min([wakeups.SLOW_POLL, *(max(child.start_at - time.monotonic(), 0) for child in absent)])
+
+    def _plan_restart(self, child: Child) -> None:
+        logger.warning("The %s process ended, and is being started again.", child.name)
+        young = time.monotonic() - child.start_at < STEADY_SECONDS
+        child.backoff = min(child.backoff * 2 + 0.05, STEADY_SECONDS) if young else 0
+        child.start_at = time.monotonic() + child.backoff
+        wakeups.send(wakeups.CLOCK)
 
     def _start(self, child: Child) -> None:
         child.lifeline, far_end = socket.socketpair()
@@ -118,11 +135,12 @@ class Supervisor:
             fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpid())
             fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
             for each in self.children:
-                if each.lifeline:
-                    each.lifeline.close()
+                for held in filter(None, (each.lifeline, each.bell)):
+                    held.close()
             # No signal comes if the supervisor was killed before the lines above.
             if not select.select([lifeline], [], [], 0)[0]:
                 child.target()
+                os._exit(0)
         except Exception:
             logger.exception("The %s process failed.", child.name)
         finally:

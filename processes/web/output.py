@@ -5,13 +5,10 @@ from functools import lru_cache
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
-from django.utils.html import escape, format_html
+from django.utils.html import escape
 from django.utils.http import content_disposition_header
 from django.utils.safestring import SafeString
 from django.utils.text import slugify
-from rich.ansi import AnsiDecoder
-from rich.color import ColorSystem
-from rich.style import Style
 
 from assistant import vault
 from assistant.management.terminal import harmless
@@ -25,32 +22,14 @@ SHOWN_LINES = 500
 LONGEST_SEARCH = 500
 
 
-def _classes(style: Style) -> str:
-    """Classes, since the content policy allows no inline style. So there are 16 colours."""
-    names = [name for name in ("bold", "dim", "italic", "underline") if getattr(style, name)]
-    for ground, colour in (("fg", style.color), ("bg", style.bgcolor)):
-        if colour and not colour.is_default:
-            names.append(f"{ground}{colour.downgrade(ColorSystem.STANDARD).number}")
-    return " ".join(f"ansi-{name}" for name in names)
-
-
 @lru_cache(maxsize=16)
 def coloured(text: str) -> SafeString:
     text = output.with_colours_only(text)
     if "\x1b" not in text:  # Most output, for which decoding would be most of a redraw.
         return escape(f"{harmless(text)}\n")
-    decoder = AnsiDecoder()
-    parts: list[str] = []
-    for source in text.split("\n"):
-        line, done = decoder.decode_line(source), 0
-        for start, end, style in line.spans:
-            parts.append(escape(harmless(line.plain[done:start])))
-            if isinstance(style, Style):
-                words = harmless(line.plain[start:end])
-                parts.append(format_html('<span class="{}">{}</span>', _classes(style), words))
-            done = end
-        parts.append(escape(harmless(line.plain[done:])) + "\n")
-    return SafeString("".join(parts))
+    from processes.web import ansi  # Its library takes a megabyte.
+
+    return ansi.as_html(text)
 
 
 def pieces(launch: Launch, words: str = "") -> Iterator[Piece]:

@@ -14,6 +14,11 @@ MEMBERS = ("sentinel", "worker")  # The sentinel is also the pusher and the moni
 
 def member(site, cluster, name):
     sentinel = site.heartbeat(cluster)
+    if name == "worker" and not sentinel.children():  # There is none until a message needs it.
+        task = (
+            "os.getpid" if cluster == heartbeats.GENERAL_CLUSTER else "assistant.runtime.queue.run_assistant"
+        )
+        site.python(f"from django_q.tasks import async_task; async_task('{task}', cluster='{cluster}')")
     return sentinel if name == "sentinel" else wait_for(sentinel.children)[0]
 
 
@@ -73,3 +78,15 @@ def test_processes_that_were_stopped_and_never_continued_are_woken(site):
     site.plan({"seconds": 0, "action": "command", "text": "echo awake"})
     assert site.wait_for_run(1)["result"] == "awake"
     assert wait_for(lambda: site.get("/healthz") == 200)
+
+
+def test_an_idle_serve_keeps_no_worker_or_watcher_and_starts_them_for_a_command(new_site):
+    def parts():
+        return len(site.server.children(recursive=True)) - bool(site.env.get("DATABASE_URL"))
+
+    site = new_site().start(SLOW_POLL_SECONDS=1)
+    wait_for(lambda: parts() == 4)  # The pages, the clock and two sentinels.
+    site.plan({"seconds": 0, "action": "command", "text": "sleep 0.5; echo seen"})
+    assert site.wait_for_run(1)["result"] == "seen"
+    wait_for(lambda: not site.sql("SELECT id FROM assistant_heartbeat WHERE role = 'watcher'"))
+    assert "started again" not in site.output

@@ -39,9 +39,17 @@ def test_a_reminder_is_posted_as_it_is_with_no_model_call(desk, model, wall, add
     assert [each.state for each in Task.objects.all()] == ["finished"]
 
 
-def test_the_clock_asks_to_be_woken_at_the_due_time(wall, add):
+def test_the_clock_asks_to_be_woken_just_ahead_of_the_due_time_and_then_at_it(wall, add):
     task = add("in 3 seconds", remind="x")
-    assert wall.tick() == task.next_run_at
+    assert (ahead := wall.tick()) == task.next_run_at - timedelta(seconds=0.15)
+    assert wall.tick(ahead) == task.next_run_at
+
+
+def test_a_reminder_that_cannot_be_fired_costs_the_others_nothing(wall, add, monkeypatch):
+    broken, sound = add("09:00", remind="x"), add("09:00", remind="y")
+    monkeypatch.setattr("scheduler.reports._late", lambda run: {"y": ""}[run.result])
+    wall.tick("09:00")
+    assert [status for task in (broken, sound) for _, status, _ in records(task)] == ["failed", "succeeded"]
 
 
 def test_a_reminder_due_during_an_outage_comes_once_marked_late(desk, wall, add):
@@ -282,6 +290,18 @@ def test_a_run_is_made_ready_just_ahead_but_asks_nothing_before_it_is_due(desk, 
         run = Run.objects.get(conversation=task.scope)
     assert (run.status, run.due_at) == ("succeeded", due)
     assert run.started_at >= due and model.requests[-1].at >= due.timestamp()
+
+
+def test_a_run_that_cannot_be_set_up_fails_no_sooner_than_it_is_due(desk, add, tmp_path):
+    due = (timezone.now() + timedelta(hours=1)).replace(microsecond=0)
+    add(due.isoformat(), workdir=str(tmp_path))
+    tmp_path.rmdir()
+    desk.run()
+    with time_machine.travel(due - timedelta(seconds=0.14)):
+        Clock().tick()
+        desk.work()
+    run = Run.objects.get(due_at=due)
+    assert run.status == "failed" and str(tmp_path) in run.error and run.finished_at >= due
 
 
 def test_a_task_with_a_reason_to_wait_is_not_made_ready_ahead(wall, add):

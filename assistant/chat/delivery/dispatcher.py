@@ -57,8 +57,7 @@ class Dispatcher:
                 listener.wait(_seconds_to_wait())
         finally:
             listener.close()
-            if self.pulse.row.pk:
-                self.pulse.row.delete()  # Which ends its leases, and so its threads.
+            self.pulse.end()  # Its threads end with their leases.
 
     def _round(self) -> bool:
         self.pulse.beat()

@@ -45,7 +45,9 @@ class Command(base.Command):
                     queue.warm_runner()
                 targets |= {"general workers": clusters.general, "assistant": clusters.assistant}
                 targets |= {name: partial(_call, path) for name, path in plugins.services.items()}
-            Supervisor(targets).run(partial(self._announce, host, "web" in targets))
+            Supervisor(targets, may_rest=plugins.services).run(
+                partial(self._announce, host, "web" in targets)
+            )
 
     def _announce(self, host: str, has_pages: bool) -> None:
         url = address.local() if has_pages else None
