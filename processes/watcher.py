@@ -2,9 +2,11 @@
 
 import logging
 import os
+import select
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 from typing import TypeVar
@@ -12,6 +14,7 @@ from typing import TypeVar
 from django.conf import settings
 from django.core.exceptions import ObjectDoesNotExist
 from django.db import DatabaseError, connection
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from assistant.runtime import heartbeats, machines, wakeups
@@ -27,7 +30,7 @@ GLANCE_SECONDS = 1.0
 HURRY_SECONDS = 0.25
 HURRY_FOR = 10.0
 PROBES_AT_ONCE = 8
-# While all is steady a glance only sees that the keepers live, and the rest is looked at this seldom.
+# While all is steady it waits on the keepers' pipes, and looks at everything this seldom.
 STEADY_SECONDS = 60.0
 # A command mostly opens its ports when it is young, so then they are looked for at every beat.
 YOUNG = timedelta(minutes=1)
@@ -49,21 +52,21 @@ def run() -> None:
             logger.warning("The watcher cannot reach the database: %s", error)
             connection.close()
             seconds = GLANCE_SECONDS
-        hinted = listener.wait(seconds)
+        hinted = watcher.wait(listener, seconds)
 
 
 def wake_if_needed() -> None:
     """For a wake-up that was lost with its sender."""
-    if not heartbeats.beats_here(launches.WATCHER) and (_launches() or _commands()):
+    if (_launches().exists() or _commands().exists()) and not heartbeats.beats_here(launches.WATCHER):
         wakeups.send(launches.WATCHER)
 
 
-def _launches() -> list[Launch]:
-    return list(Launch.objects.open().filter(machines.ours()))
+def _launches() -> QuerySet[Launch]:
+    return Launch.objects.open().filter(machines.ours())
 
 
-def _commands() -> list[Command]:
-    return list(Command.objects.active().filter(machines.ours()).select_related("launch"))
+def _commands() -> QuerySet[Command]:
+    return Command.objects.active().filter(machines.ours())
 
 
 def _autostart() -> None:
@@ -81,28 +84,36 @@ class Watcher:
         self.pool = ThreadPoolExecutor(PROBES_AT_ONCE)
         self.probing: dict[int, Future[None]] = {}
         self.steady_until = self.surveyed_at = 0.0
-        self.pipes: list[Path] = []
+        self.pipes: list[int] = []  # of the keepers, while all is steady
         self.probed: list[Command] = []
         self.is_idle = False
 
     def is_steady(self) -> bool:
-        if time.monotonic() > self.steady_until or any(map(probes.is_due, self.probed)):
-            return False
-        return all(keeper.poke(pipe, b"") for pipe in self.pipes)
+        return time.monotonic() < self.steady_until and not any(map(probes.is_due, self.probed))
+
+    def wait(self, listener: wakeups.Listener, seconds: float) -> bool:
+        """True if there was a wake-up, or a keeper has gone, which leaves its pipe without a reader."""
+        poll = select.poll()
+        for pipe in (listener.pipe, *self.pipes):
+            poll.register(pipe, select.POLLIN)
+        woken = bool(poll.poll(seconds * 1000))
+        return listener.wait(0) or woken
 
     def rest(self) -> float:
         self.pulse.beat()
-        return GLANCE_SECONDS
+        return GLANCE_SECONDS if self.probed else heartbeats.BEAT_SECONDS
 
     def tick(self) -> float:
         """Look at everything once, and return the seconds until the next look."""
         self.steady_until, self.is_idle = 0, False
+        while self.pipes:
+            os.close(self.pipes.pop())
         beat = self.pulse.beat()
         if whole := time.monotonic() - self.surveyed_at >= STEADY_SECONDS:
             self.surveyed_at = time.monotonic()
-        _each(launches.observe, open_launches := _launches())
+        _each(launches.observe, open_launches := list(_launches()))
         _each(excerpts.share, open_launches)
-        commands = _commands()
+        commands = list(_commands().select_related("launch"))
         self.is_idle = not (open_launches or commands)
         _each(
             lambda command: background.advance(command, survey=whole or (beat and _is_young(command))),
@@ -115,12 +126,17 @@ class Watcher:
         settled = all(each.status == Launch.Status.RUNNING and not each.stop_asked for each in open_launches)
         settled &= all(each.status == Command.Status.RUNNING and not _is_young(each) for each in commands)
         if settled and not settings.SHARED_DATABASE:  # Other machines' pages need the output as it comes.
-            self.steady_until = self.surveyed_at + STEADY_SECONDS
-            self.pipes = [launch.folder / keeper.CONTROL for launch in open_launches]
-            self.probed = [command for command in commands if command.has_probe]
+            self._settle(open_launches, commands)
         if any(map(_is_changing, commands)):
             return HURRY_SECONDS
         return heartbeats.BEAT_SECONDS if self.is_idle else GLANCE_SECONDS
+
+    def _settle(self, open_launches: list[Launch], commands: list[Command]) -> None:
+        with suppress(OSError):  # A keeper has just gone, so all is not steady.
+            for launch in open_launches:
+                self.pipes.append(os.open(launch.folder / keeper.CONTROL, os.O_WRONLY | os.O_NONBLOCK))
+            self.steady_until = self.surveyed_at + STEADY_SECONDS
+            self.probed = [command for command in commands if command.has_probe]
 
 
 def _is_young(command: Command) -> bool:

@@ -63,6 +63,8 @@ class Runner:
         self.listener = listener
         self.thread = ThreadPoolExecutor(1, "database")
         self.pulse = heartbeats.Pulse(heartbeats.RUNNER)
+        # Built once, which is a sixth of a claim.
+        self.ready = _ready().select_related("conversation").order_by("pk")
         self.flights: dict[asyncio.Task[None], Loop] = {}
         self.unfinished: list[Journal] = []  # still ours in the database, though no longer driven
         self.woken = asyncio.Event()
@@ -154,7 +156,7 @@ class Runner:
         leases = set(Run.objects.filter(owner=owner).values_list("pk", "claims")) if flying else set()
         claimed: list[tuple[Journal, Move]] = []
         taken = set()
-        if ready := _ready().select_related("conversation").order_by("pk")[:room]:
+        if ready := self.ready[:room]:
             with transaction.atomic():
                 for run in _in_turn(ready):
                     if not (run.shared_context and run.conversation_id in taken) and runs.claim(run, owner):
@@ -180,7 +182,7 @@ class Runner:
     @transaction.atomic
     def _may_leave(self) -> bool:
         """A run queued after this transaction makes a new message, which starts a new runner."""
-        if _ready().exists():
+        if self.ready.exists():
             return False
         queue.runner_messages().delete()
         self.pulse.end()

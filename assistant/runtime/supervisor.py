@@ -135,8 +135,10 @@ class Supervisor:
             fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpid())
             fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
             for each in self.children:
-                for held in filter(None, (each.lifeline, each.bell)):
-                    held.close()
+                if each.lifeline:
+                    each.lifeline.close()
+                if each.bell:
+                    each.bell.close()
             # No signal comes if the supervisor was killed before the lines above.
             if not select.select([lifeline], [], [], 0)[0]:
                 child.target()

@@ -6,9 +6,11 @@ import logging
 import time
 from contextlib import suppress
 
+from asgiref.sync import sync_to_async
 from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncWebsocketConsumer
 from django.core.signing import BadSignature
+from django.db import connections
 from django.utils import timezone
 
 from assistant.runtime import wakeups
@@ -84,7 +86,8 @@ class PageConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
             while True:
                 changed.clear()
                 began = time.monotonic()
-                changes = await database_sync_to_async(self._changes)(follower)
+                # Not Channels' wrapper, which would connect to the database anew for each drawing.
+                changes = await sync_to_async(self._changes)(follower)
                 if changes is None:
                     await self.close(SIGNED_OUT)
                     return
@@ -98,6 +101,7 @@ class PageConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         except Exception:
             # Closed, so that the page does not look live when it is not.
             logger.exception("A page could not be updated.")
+            await sync_to_async(connections.close_all)()
             await self.close(FAULT)
         finally:
             bell.remove(changed)

@@ -2,6 +2,7 @@ import os
 import signal
 import socket
 import subprocess
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
@@ -10,6 +11,7 @@ from django.utils import timezone
 
 from assistant import vault
 from assistant.errors import Failed
+from assistant.runtime import wakeups
 from processes import background, facts, keeper, output, ports, probes, trees, watcher
 from processes.models import Command, Launch
 from tests.support.commands import PYTHON, free_port, web_server
@@ -192,9 +194,9 @@ def test_a_resting_watcher_asks_no_rows_and_still_notices_a_killed_keeper(
     settings.SHARED_DATABASE = False  # With other machines it never rests.
     watching = watcher.Watcher()
     watching.tick()
-    with django_assert_num_queries(0):
-        assert watching.is_steady()
-    os.kill(command.launch.keeper_pid, signal.SIGKILL)
-    wait_for(lambda: not watching.is_steady())
+    with closing(wakeups.Listener("unused")) as listener, django_assert_num_queries(0):
+        assert watching.is_steady() and not watching.wait(listener, 0)
+        os.kill(command.launch.keeper_pid, signal.SIGKILL)
+        assert watching.wait(listener, 20)
     watching.tick()
     assert Command.objects.get().status == "lost"
