@@ -1,6 +1,6 @@
 """Opening, answering and expiring pauses. An answer belongs to one pause and counts once."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -15,6 +15,8 @@ from assistant.models.pauses import PATIENCE
 from assistant.runtime import wakeups
 
 LONGEST_ANSWER = 20_000
+# The clock finds an expiry this far off by itself. Waking it would only slow the card down.
+SEEN_UNASKED = timedelta(minutes=5)
 
 
 def open_for(run: Run, call: Call, pause: Pause) -> None:
@@ -29,7 +31,8 @@ def open_for(run: Run, call: Call, pause: Pause) -> None:
     pause.save()
     runs.log(run, Event.Kind.PAUSE, pause.prompt)
     notices.show_card(pause)
-    wakeups.after_commit(wakeups.CLOCK)
+    if pause.expires_at - now < SEEN_UNASKED:
+        wakeups.after_commit(wakeups.CLOCK)
 
 
 def answer(pause: Pause, text: str) -> None:

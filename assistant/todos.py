@@ -68,6 +68,8 @@ def change(
     step.text = _line(step.text if text is None else text)
     if status is not None:
         step.status = "_".join(status.lower().replace("-", " ").split())
+        if step.status not in Todo.Status.values:
+            raise ValidationError(f"A step's status is one of: {', '.join(Todo.Status.values)}.")
     if deliverable is not None:
         step.deliverable = _clean_deliverable(deliverable)
     step.clean_fields(exclude=["conversation", "run", "checked_at"])

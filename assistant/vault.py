@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
+from importlib import import_module
+from types import ModuleType
 
-from cryptography.fernet import Fernet, InvalidToken
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -22,6 +23,11 @@ SHORTEST = 4
 LONGEST = 16_000
 # Local servers take placeholder keys such as "none" or "ollama". Real keys are far longer.
 SHORTEST_KEY = 8
+
+
+def _fernet() -> ModuleType:
+    """On first use, since it takes 6 MB and most commands open no secret."""
+    return import_module("cryptography.fernet")
 
 
 def clean_name(name: str) -> str:
@@ -58,15 +64,15 @@ def seal(secret: Secret, value: str) -> None:
     # A new key beside old secrets would strand one lot or the other when the old key comes back.
     require_key(others := Secret.objects.exclude(pk=secret.pk))
     if not (settings.VAULT_KEY or others):
-        home.create_once(settings.DATA_DIR / "secrets.key", Fernet.generate_key().decode())
-    secret.sealed = Fernet(_key()).encrypt(value.encode()).decode()
+        home.create_once(settings.DATA_DIR / "secrets.key", _fernet().Fernet.generate_key().decode())
+    secret.sealed = _fernet().Fernet(_key()).encrypt(value.encode()).decode()
     secret.save()
 
 
 def reveal(secret: Secret) -> str:
     try:
-        return Fernet(_key()).decrypt(secret.sealed).decode()
-    except InvalidToken as error:
+        return str(_fernet().Fernet(_key()).decrypt(secret.sealed), "utf-8")
+    except _fernet().InvalidToken as error:
         raise Failed(
             f"{secret.name} was stored with another key than {key_source()}. See `nightdesk doctor`."
         ) from error
@@ -116,8 +122,8 @@ def redact(text: str) -> str:
 def _redactor_for(rows: tuple[tuple[str, str], ...], key: str) -> Redactor:
     values = {}
     for name, sealed in rows:
-        with suppress(InvalidToken):
-            value = Fernet(key).decrypt(sealed).decode()
+        with suppress(_fernet().InvalidToken):
+            value = _fernet().Fernet(key).decrypt(sealed).decode()
             if len(value) >= SHORTEST_KEY or "/" not in name:
                 values[name] = value
     return Redactor(values)
@@ -132,7 +138,7 @@ def _key() -> str:
         return settings.VAULT_KEY
     path = settings.DATA_DIR / "secrets.key"
     try:
-        Fernet(key := path.read_text().strip())
+        _fernet().Fernet(key := path.read_text().strip())
     except FileNotFoundError as error:
         raise Failed(f"The key file {path} is missing. Put it back, or see `nightdesk doctor`.") from error
     except (OSError, ValueError) as error:

@@ -45,7 +45,7 @@ def _listening(connections: Iterable[Any]) -> list[Any]:
     return [each for each in connections if each.status == psutil.CONN_LISTEN]
 
 
-def _sockets() -> Iterator[tuple[int, str, int | None]]:
+def sockets() -> Iterator[tuple[int, str, int | None]]:
     try:
         for each in _listening(psutil.net_connections("tcp")):
             yield each.laddr.port, each.laddr.ip, each.pid
@@ -58,7 +58,7 @@ def _sockets() -> Iterator[tuple[int, str, int | None]]:
 
 def listeners(only: int | None = None) -> list[Listener]:
     addresses = defaultdict(set)
-    for port, address, pid in _sockets():
+    for port, address, pid in sockets():
         if only in (None, port):
             addresses[port, pid].add(address)
     found = [Listener(port, sorted(each), pid) for (port, pid), each in addresses.items()]

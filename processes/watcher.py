@@ -18,7 +18,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from assistant.runtime import heartbeats, machines, wakeups
-from processes import background, excerpts, keeper, launches, probes
+from processes import background, excerpts, keeper, launches, ports, probes
 from processes.models import Command, Launch
 
 logger = logging.getLogger(__name__)
@@ -86,6 +86,7 @@ class Watcher:
         self.steady_until = self.surveyed_at = 0.0
         self.pipes: list[int] = []  # of the keepers, while all is steady
         self.probed: list[Command] = []
+        self.sockets: set[tuple[int, str, int | None]] | None = None
         self.is_idle = False
 
     def is_steady(self) -> bool:
@@ -109,12 +110,11 @@ class Watcher:
         while self.pipes:
             os.close(self.pipes.pop())
         beat = self.pulse.beat()
-        if whole := time.monotonic() - self.surveyed_at >= STEADY_SECONDS:
-            self.surveyed_at = time.monotonic()
         _each(launches.observe, open_launches := list(_launches()))
         _each(excerpts.share, open_launches)
         commands = list(_commands().select_related("launch"))
         self.is_idle = not (open_launches or commands)
+        whole = self._is_survey_due(commands)
         _each(
             lambda command: background.advance(command, survey=whole or (beat and _is_young(command))),
             commands,
@@ -130,6 +130,14 @@ class Watcher:
         if any(map(_is_changing, commands)):
             return HURRY_SECONDS
         return heartbeats.BEAT_SECONDS if self.is_idle else GLANCE_SECONDS
+
+    def _is_survey_due(self, commands: list[Command]) -> bool:
+        """One look at the machine's ports spares a look at each command's processes."""
+        if time.monotonic() - self.surveyed_at < STEADY_SECONDS:
+            return False
+        before, self.surveyed_at = self.sockets, time.monotonic()
+        self.sockets = set(ports.sockets()) if commands else None
+        return self.sockets != before
 
     def _settle(self, open_launches: list[Launch], commands: list[Command]) -> None:
         with suppress(OSError):  # A keeper has just gone, so all is not steady.

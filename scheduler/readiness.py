@@ -54,9 +54,7 @@ class Setup:
 
 
 def problem_of(task: Task) -> str:
-    needy = list(task.scope.grants.filter(NEEDY))
-    # An import asks this of every task, and most need no set-up.
-    return Setup(needy).problem_of(task) if needy or task.action == Task.Action.ASSISTANT else ""
+    return Setup(task.scope.grants.filter(NEEDY)).problem_of(task)
 
 
 def on_setup_changed(**_: object) -> None:

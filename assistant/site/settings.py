@@ -1,16 +1,13 @@
+import os
 import secrets
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-import environ
-
 from assistant.site import home, sharing
 
-env = environ.Env()
-
 DATA_DIR = home.prepare()
-PUBLIC_URL = env.str("NIGHTDESK_PUBLIC_URL", "").strip().rstrip("/").lower()
+PUBLIC_URL = os.environ.get("NIGHTDESK_PUBLIC_URL", "").strip().rstrip("/").lower()
 # The model libraries are most of the memory, so their process goes when it has had no work for this long.
 ASSISTANT_IDLE_SECONDS = 60.0
 # Waits between tries when a provider has a passing fault and names no wait of its own.
@@ -80,28 +77,31 @@ TEMPLATES = [
     }
 ]
 
-DATABASES: dict[str, dict[str, Any]] = {
-    "default": env.db("DATABASE_URL")
-    if env.str("DATABASE_URL", "")
-    else {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "nightdesk.sqlite3"}
-}
-SHARED_DATABASE = not DATABASES["default"]["ENGINE"].endswith("sqlite3")
+DATABASE_URL = os.environ.get("DATABASE_URL", "").strip()
+if DATABASE_URL and not DATABASE_URL.startswith(("postgres://", "postgresql://")):
+    raise SystemExit("DATABASE_URL must look like postgres://user:password@host/name. Unset it for SQLite.")
+SHARED_DATABASE = bool(DATABASE_URL)
 VAULT_KEY = sharing.key_from_environment()  # Without it, secrets.key in the data folder is the key.
 if SHARED_DATABASE:
+    import environ
+
+    database: dict[str, Any] = environ.Env.db_url_config(DATABASE_URL)
     MACHINE = sharing.machine_name(DATA_DIR)
     SECRET_KEY = sharing.signing_key(DATA_DIR, VAULT_KEY)
-    given = DATABASES["default"].get("OPTIONS", {})
+    given = database.get("OPTIONS", {})
     server_side = f"{sharing.SERVER_SIDE} {given.get('options', '')}"
-    DATABASES["default"]["OPTIONS"] = sharing.LINK | given | {"options": server_side}
+    database["OPTIONS"] = sharing.LINK | given | {"options": server_side}
 else:
     MACHINE = sharing.LOCAL
     SECRET_KEY = home.create_once(DATA_DIR / "signing.key", secrets.token_urlsafe(50))
-    DATABASES["default"]["OPTIONS"] = {
+    database = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "nightdesk.sqlite3"}
+    database["OPTIONS"] = {
         # A deferred transaction that later wants to write fails at once when another writer is there.
         "transaction_mode": "IMMEDIATE",
         "timeout": 20,
         "init_command": "PRAGMA synchronous=FULL",
     }
+DATABASES = {"default": database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 Q_CLUSTER = {
@@ -148,7 +148,7 @@ if PUBLIC_URL.startswith("https:"):
     SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 
-SHELL_TZ = env.str("TZ", "")  # Django is about to overwrite it.
+SHELL_TZ = os.environ.get("TZ", "")  # Django is about to overwrite it.
 TIME_ZONE = "UTC"
 USE_I18N = False
 STATIC_URL = "/static/"

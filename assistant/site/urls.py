@@ -23,7 +23,6 @@ urlpatterns = [
     path("admin/password_change/", views.password),
     path("admin/", admin.site.urls),
     path("", include("assistant.web.urls")),
-    path("settings/notifications/", include("assistant.web.delivery_urls")),
     path("", include("scheduler.web.urls")),
     path("", include("processes.web.urls")),
 ]

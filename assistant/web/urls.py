@@ -1,11 +1,13 @@
 from django.urls import path
 
+from assistant.web import news
 from assistant.web.views import (
     chat,
     composer,
     connections,
     conversations,
     costs,
+    delivery,
     overview,
     pauses,
     profiles,
@@ -48,6 +50,20 @@ urlpatterns = [
     path("settings/servers/mcp/", connections.add_server, name="mcp-add"),
     path("settings/servers/mcp/<int:pk>/check/", connections.check_server, name="mcp-check"),
     path("settings/servers/mcp/<int:pk>/remove/", connections.remove_server, name="mcp-remove"),
+    path("settings/notifications/", delivery.page, name="delivery"),
+    path("settings/notifications/destinations/", delivery.add, name="destination-add"),
+    path("settings/notifications/destinations/<int:pk>/test/", delivery.test, name="destination-test"),
+    path("settings/notifications/destinations/<int:pk>/retry/", delivery.retry, name="destination-retry"),
+    path(
+        "settings/notifications/destinations/<int:pk>/dismiss/", delivery.dismiss, name="destination-dismiss"
+    ),
+    path("settings/notifications/destinations/<int:pk>/remove/", delivery.remove, name="destination-remove"),
+    path("settings/notifications/quiet/", delivery.save_quiet, name="quiet-save"),
+    path("settings/notifications/heartbeat/", delivery.save_monitor, name="monitor-save"),
+    path("settings/notifications/heartbeat/remove/", delivery.remove_monitor, name="monitor-remove"),
+    path("settings/notifications/telegram/", delivery.connect, name="telegram-connect"),
+    path("settings/notifications/telegram/pair/", delivery.pair, name="telegram-pair"),
+    path("settings/notifications/since/<int:pk>/", news.since, name="news"),
     path("settings/", settings.settings, name="settings"),
     path("settings/secrets/", settings.save_secret, name="secret-save"),
     path("settings/secrets/<int:pk>/remove/", settings.remove_secret, name="secret-remove"),

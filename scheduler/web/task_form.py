@@ -147,7 +147,7 @@ class TaskForm(forms.Form):
         label="Gate command",
         required=False,
         widget=_code("test -s inbox.txt"),
-        help_text="It runs first. Exit status 0 goes on, 1 skips the run, and any other fails it.",
+        help_text="It runs first. Exit status 0 goes on, a silent 1 skips the run, and all else fails it.",
     )
 
     def __init__(self, data: QueryDict | None, task: Task, zone: str, like: Task | None = None) -> None:

@@ -25,6 +25,12 @@ def test_a_damaged_database_is_a_sentence(new_site):
     assert (outcome.code, outcome.stderr) == (1, "The database cannot be used: file is not a database\n")
 
 
+def test_an_unknown_command_or_kind_of_database_is_a_sentence(new_site):
+    outcome = new_site().cli("tasks", "list")
+    assert (outcome.code, outcome.stderr) == (2, "There is no command 'tasks'. See `nightdesk --help`.\n")
+    assert new_site(DATABASE_URL="mysql://desk").cli("task", "list").stderr.startswith("DATABASE_URL must")
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
