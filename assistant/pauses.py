@@ -110,8 +110,10 @@ def _plain(text: str) -> str:
 
 
 def _require_open(pause: Pause) -> None:
-    expire_due(timezone.now())  # The clock may be down.
     pause.refresh_from_db()
+    if pause.expires_at <= (now := timezone.now()):  # The clock may be down.
+        expire_due(now)
+        pause.refresh_from_db()
     if not pause.is_open:
         raise _too_late(pause)
 

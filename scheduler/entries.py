@@ -246,7 +246,7 @@ def of(source: Task | tasks.Draft, *, defaults: bool = False) -> dict[str, Any]:
     lists = {
         "allow": list(whole.allow or ()),
         "conversation": [conversation.title for conversation in whole.audience or ()],
-        "deliver": [destination.name for destination in whole.deliver or ()],
+        "deliver": sorted(destination.name for destination in whole.deliver or ()),
     }
     return (
         entry | {key: names for key, names in lists.items() if names or defaults} | {"enabled": task.enabled}

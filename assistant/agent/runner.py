@@ -22,7 +22,7 @@ from assistant.agent.loop import Loop, P, T
 from assistant.agent.tool import catalogue
 from assistant.errors import Failed
 from assistant.models import Profile, Run
-from assistant.runtime import heartbeats, machines, queue, right_of_way, wakeups
+from assistant.runtime import heartbeats, machines, right_of_way, wakeups
 
 logger = logging.getLogger(__name__)
 
@@ -184,7 +184,7 @@ class Runner:
         """A run queued after this transaction makes a new message, which starts a new runner."""
         if self.ready.exists():
             return False
-        queue.runner_messages().delete()
+        machines.messages_for(heartbeats.ASSISTANT_CLUSTER).delete()
         self.pulse.end()
         return True
 

@@ -1,7 +1,6 @@
 from datetime import timedelta
 from typing import Any
 
-from django.conf import settings
 from django.db.models import QuerySet
 from django.utils import timezone
 from django_q.brokers.orm import ORM
@@ -42,8 +41,7 @@ class WakingBroker(ORM):  # type: ignore[misc]
 
     def _take(self) -> list[tuple[int, str]]:
         """The oldest message for this machine or for any."""
-        queues = {self.list_key, machines.queue_of(self.list_key, settings.MACHINE)}
-        while message := OrmQ.objects.filter(key__in=queues, lock__lt=timezone.now() + SKEW).first():
+        while message := machines.messages_for(self.list_key).filter(lock__lt=timezone.now() + SKEW).first():
             # Another machine may have come first.
             if OrmQ.objects.filter(pk=message.pk, lock=message.lock).update(lock=self.timeout(message)):
                 return [(message.pk, message.payload)]

@@ -14,7 +14,7 @@ from django_q.monitor import save_task
 from django_q.scheduler import scheduler
 from django_q.signing import BadSignature, SignedPackage
 
-from assistant.runtime import heartbeats, wakeups
+from assistant.runtime import heartbeats, machines, wakeups
 from assistant.runtime.broker import WakingBroker, channel_of
 
 logger = logging.getLogger(__name__)
@@ -38,6 +38,9 @@ class LeanSentinel(Sentinel):  # type: ignore[misc]
             listener.wait(0)
             try:
                 seconds = self._round()
+                if self._may_rest():
+                    self.pulse.end()
+                    return
             except DatabaseError as error:
                 logger.warning("The %s cluster cannot reach the database: %s", self.broker.list_key, error)
                 connection.close()
@@ -45,6 +48,11 @@ class LeanSentinel(Sentinel):  # type: ignore[misc]
             self._staff()
             endings = [process.sentinel for process in self.pool]
             select.select([listener.pipe, self.result_queue._reader, *endings], [], [], max(seconds, 0))
+
+    def _may_rest(self) -> bool:
+        """The general cluster never does, since it keeps django-q2's schedules."""
+        idle = not (Conf.SCHEDULER or self.unfinished or any(each.is_alive() for each in self.pool))
+        return idle and not machines.messages_for(self.broker.list_key).exists()
 
     def _staff(self) -> None:
         for process in [each for each in self.pool if not each.is_alive()]:
@@ -103,6 +111,7 @@ def general() -> None:
 
 
 def assistant() -> None:
+    """Returns when it has no worker and no message. A wake-up starts it again."""
     Conf.WORKERS = 1
     Conf.RECYCLE = 1  # The worker ends when its runner goes idle, which frees the model libraries.
     Conf.SCHEDULER = False

@@ -9,10 +9,11 @@ import psutil
 from django.conf import settings
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
+from django.utils import timezone
 
 from assistant import plugins
 from assistant.models import Heartbeat, Machine
-from assistant.runtime import wakeups
+from assistant.runtime import machines, wakeups
 
 BEAT_SECONDS = wakeups.SLOW_POLL
 # Three beats, so that one slow write loses no lease.
@@ -95,4 +96,8 @@ def silent() -> QuerySet[Heartbeat]:
 def missing() -> list[str]:
     """The essential parts that are not running, in words."""
     alive = {beat.role for beat in Heartbeat.objects.filter(fresh()) if not is_gone(beat)}
+    # With nothing to do that cluster rests. It is missing only if a message has failed to wake it.
+    if GENERAL_CLUSTER in alive and ASSISTANT_CLUSTER not in alive:
+        unheard = machines.messages_for(ASSISTANT_CLUSTER).filter(lock__lt=timezone.now() - LEASE)
+        alive |= set() if unheard.exists() else {ASSISTANT_CLUSTER}
     return [name for role, name in ESSENTIAL.items() if role not in alive]

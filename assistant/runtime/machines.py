@@ -6,6 +6,7 @@ A row with a `machine` field is tied to that machine's disk. On SQLite nothing h
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db.models import Q, QuerySet
+from django_q.models import OrmQ
 
 from assistant.models import Machine
 from assistant.site.sharing import LOCAL
@@ -24,6 +25,11 @@ def ours() -> Q:
 def queue_of(cluster: str, name: str) -> str:
     """The django-q2 queue that only that machine's cluster reads. With no name, the one that all read."""
     return f"{cluster}@{name}" if settings.SHARED_DATABASE and name else cluster
+
+
+def messages_for(cluster: str) -> QuerySet:
+    """Those that this machine's cluster reads."""
+    return OrmQ.objects.filter(key__in={cluster, queue_of(cluster, settings.MACHINE)})  # type: ignore[no-any-return]
 
 
 def workers() -> QuerySet[Machine]:

@@ -2,9 +2,7 @@
 
 from importlib import import_module
 
-from django.conf import settings
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 from django_q.models import OrmQ
 from django_q.tasks import async_task
@@ -12,12 +10,6 @@ from django_q.tasks import async_task
 from assistant.runtime import machines, wakeups
 from assistant.runtime.broker import channel_of
 from assistant.runtime.heartbeats import ASSISTANT_CLUSTER
-
-
-def runner_messages() -> QuerySet:
-    """Those that this machine's runner answers."""
-    queues = {ASSISTANT_CLUSTER, machines.queue_of(ASSISTANT_CLUSTER, settings.MACHINE)}
-    return OrmQ.objects.filter(key__in=queues)  # type: ignore[no-any-return]
 
 
 def call_runner(machine: str = "") -> None:

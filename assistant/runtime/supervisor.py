@@ -12,7 +12,7 @@ import select
 import signal
 import socket
 import time
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import NoReturn
@@ -59,10 +59,10 @@ class Child:
 
 
 class Supervisor:
-    def __init__(self, targets: Mapping[str, Callable[[], None]], may_rest: Collection[str]) -> None:
-        """One that may rest is started again by a wake-up on the channel of its name."""
+    def __init__(self, targets: Mapping[str, Callable[[], None]], bells: Mapping[str, str]) -> None:
+        """`bells` names those that may rest, each with the channel whose wake-up starts it again."""
         self.children = [
-            Child(name, target, wakeups.Listener(name) if name in may_rest else None)
+            Child(name, target, wakeups.Listener(bells[name]) if name in bells else None)
             for name, target in targets.items()
         ]
         self.stopping = False

@@ -13,12 +13,10 @@ MEMBERS = ("sentinel", "worker")  # The sentinel is also the pusher and the moni
 
 
 def member(site, cluster, name):
+    # There is no worker until a message needs one, and the assistant's sentinel rests too.
+    task = "os.getpid" if cluster == heartbeats.GENERAL_CLUSTER else "assistant.runtime.queue.run_assistant"
+    site.python(f"from django_q.tasks import async_task; async_task('{task}', cluster='{cluster}')")
     sentinel = site.heartbeat(cluster)
-    if name == "worker" and not sentinel.children():  # There is none until a message needs it.
-        task = (
-            "os.getpid" if cluster == heartbeats.GENERAL_CLUSTER else "assistant.runtime.queue.run_assistant"
-        )
-        site.python(f"from django_q.tasks import async_task; async_task('{task}', cluster='{cluster}')")
     return sentinel if name == "sentinel" else wait_for(sentinel.children)[0]
 
 
@@ -39,10 +37,12 @@ def test_no_process_outlives_serve(site, number, code):
 
 
 def test_a_killed_web_server_and_a_killed_clock_come_back(site):
-    beating = {row["pid"] for row in site.sql("SELECT pid FROM assistant_heartbeat")}
-    quiet = [child for child in site.server.children() if child.pid not in beating]
-    assert len(quiet) == (2 if site.env.get("DATABASE_URL") else 1)  # On PostgreSQL, the relay too.
-    for child in quiet:
+    def quiet():
+        beating = {row["pid"] for row in site.sql("SELECT pid FROM assistant_heartbeat")}
+        found = [child for child in site.server.children() if child.pid not in beating]
+        return len(found) == 1 + bool(site.env.get("DATABASE_URL")) and found  # On PostgreSQL, the relay too.
+
+    for child in wait_for(quiet):
         child.kill()
     site.heartbeat(heartbeats.CLOCK).kill()
     site.plan({"seconds": 1, "action": "remind", "text": "Stretch"})
@@ -85,8 +85,20 @@ def test_an_idle_serve_keeps_no_worker_or_watcher_and_starts_them_for_a_command(
         return len(site.server.children(recursive=True)) - bool(site.env.get("DATABASE_URL"))
 
     site = new_site().start(SLOW_POLL_SECONDS=1)
-    wait_for(lambda: parts() == 4)  # The pages, the clock and two sentinels.
+    wait_for(lambda: parts() == 3)  # The pages, the clock and the general sentinel.
     site.plan({"seconds": 0, "action": "command", "text": "sleep 0.5; echo seen"})
     assert site.wait_for_run(1)["result"] == "seen"
     wait_for(lambda: not site.sql("SELECT id FROM assistant_heartbeat WHERE role = 'watcher'"))
     assert "started again" not in site.output
+
+
+def test_a_resting_assistant_counts_as_missing_once_a_message_fails_to_wake_it(new_site):
+    site = new_site().start(ASSISTANT_IDLE_SECONDS=0)
+    wait_for(lambda: not site.sql("SELECT id FROM assistant_heartbeat WHERE role = 'assistant'"))
+    assert site.get("/healthz") == 200
+    site.server.suspend()
+    site.python("from assistant.runtime import queue; queue.call_runner()")
+    site.sql("UPDATE django_q_ormq SET lock = '2020-01-01 00:00:00'")
+    assert site.get("/healthz") == 503
+    site.server.resume()
+    assert wait_for(lambda: site.get("/healthz") == 200)

@@ -11,6 +11,8 @@ from assistant import plugins
 from assistant.management import base
 from assistant.models import Profile
 from assistant.runtime import clusters, housekeeping, lock, membership, queue
+from assistant.runtime.broker import channel_of
+from assistant.runtime.heartbeats import ASSISTANT_CLUSTER
 from assistant.runtime.supervisor import Supervisor
 from assistant.site import address, links
 
@@ -45,9 +47,8 @@ class Command(base.Command):
                     queue.warm_runner()
                 targets |= {"general workers": clusters.general, "assistant": clusters.assistant}
                 targets |= {name: partial(_call, path) for name, path in plugins.services.items()}
-            Supervisor(targets, may_rest=plugins.services).run(
-                partial(self._announce, host, "web" in targets)
-            )
+            bells = {name: name for name in plugins.services} | {"assistant": channel_of(ASSISTANT_CLUSTER)}
+            Supervisor(targets, bells).run(partial(self._announce, host, "web" in targets))
 
     def _announce(self, host: str, has_pages: bool) -> None:
         url = address.local() if has_pages else None
