@@ -12,7 +12,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Max, Prefetch
 from pydantic_ai import ModelMessage, ModelResponse
 from pydantic_ai.models import ModelRequestParameters
 
@@ -27,6 +27,8 @@ LONGEST_RESULT = 24_000
 MOST_CALLS = 50  # in one reply
 # What a call may raise without ending its run. The model is told, and can try another way.
 CALL_ERRORS = (ToolError, OSError, ValidationError, Failed)
+
+_CALLS: Any = Prefetch("calls", to_attr="made")
 
 
 class LeaseLost(Exception):
@@ -148,12 +150,12 @@ class Journal:
         """The caller's transaction holds the lease."""
         run = self.run
         job = Job(run, grants.held_by(run.conversation), vault.redactor())
-        steps = list(run.steps.prefetch_related("calls"))
+        steps = list(run.steps.prefetch_related(_CALLS))
         try:
             workdir.require(run)
             move: Move = None
             if steps and not steps[-1].claim:
-                move = self._work_through(list(steps[-1].calls.all()), job)
+                move = self._work_through(steps[-1].made, job)
             if steps and steps[-1].claim and not steps[-1].objection:
                 move = self._inspect(steps)
             return move if move or run.status != Run.Status.RUNNING else self._ask(job, steps)
@@ -188,7 +190,7 @@ class Journal:
             return self._end(Run.Status.FAILED, error=amiss)
         step.objection = prompt.OBJECTION.format(amiss)
         step.save(update_fields=["objection"])
-        for call in step.calls.all():
+        for call in step.made:
             if call.tool == ReportOutcome.name:
                 call.state, call.result = Call.State.FAILED, "Not accepted."
                 call.save(update_fields=["state", "result"])

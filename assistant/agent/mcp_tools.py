@@ -55,7 +55,7 @@ _made: dict[int, tuple[object, list[type[Tool]]]] = {}
 def offered(job: Job) -> list[type[Tool]]:
     names = [name.removeprefix("mcp:") for name in job.grants if name.startswith("mcp:")]
     tools = []
-    for server in McpServer.objects.filter(name__in=names):
+    for server in McpServer.objects.filter(name__in=names) if names else ():
         state = server.name, server.target, server.workdir, server.env, server.secrets, server.tools
         if server.pk not in _made or _made[server.pk][0] != state:
             _made[server.pk] = state, [_class_for(server, listing) for listing in server.tools]

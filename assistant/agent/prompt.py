@@ -90,7 +90,7 @@ def messages(job: Job, past: context.Context, steps: Sequence[Step], coming: Ste
     for step, stamp in zip(steps, stamps[1:], strict=True):
         returns = [
             ToolReturnPart(call.tool, redact(call.result), call.call_id, outcome=OUTCOMES[call.state])
-            for call in step.calls.all()
+            for call in step.made
         ]
         ending = (f"\n\n{redact(step.objection)}" if step.objection else "") + stamp
         if returns:

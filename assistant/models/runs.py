@@ -195,6 +195,8 @@ class Step(models.Model):
     claim = models.JSONField(null=True)  # the result and outcome to end with
     objection = models.TextField(blank=True)  # what the model was told when a check failed
 
+    made: list["Call"]  # Its calls, as the journal prefetches them. A plain list takes half the time.
+
     class Meta:
         ordering = ["pk"]
 

@@ -5,6 +5,7 @@ import shutil
 import sys
 import time
 from datetime import datetime
+from itertools import count
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
@@ -66,28 +67,38 @@ def log_lines(site, page):
     )
 
 
-def pauses(site, model, page):
+def pauses(site, model, page, each):
+    """Runs that ask `each` questions, one after another."""
+    numbers, skipped = count(), len(model.requests)
+
     def respond(request):
-        return Reply(
-            calls=[("ask_user", {"question": f"mark<{len(model.requests)}>", "choices": ["Go"]})], delay=0.3
-        )
+        if sum(message["role"] == "tool" for message in request.json["messages"]) == each:
+            return Reply("Done.")
+        question = {"question": f"mark<{each}-{next(numbers)}>", "choices": ["Go"]}
+        return Reply(calls=[("ask_user", question)], delay=0.3)
 
     model.respond = respond
-    site.json("task", "add", "Ask", "--when", "in 3 seconds", "--assistant", "Ask.", "--max-steps", 1000)
+    task = site.json(
+        "task", "add", "Ask", "--when", "in a year", "--assistant", "Ask.", "--max-steps", each + 1
+    )
     _watch(page, f"{site.url}/")
     page.evaluate("window.sent = []; addEventListener('htmx:beforeSend', () => sent.push(Date.now() / 1000))")
     for number in range(SAMPLES):
-        card = page.locator(".pause", has_text=f"mark<{number}>")
+        if number % each == 0:
+            site.json("task", "run", task["id"])
+        card = page.locator(".pause", has_text=f"mark<{each}-{number}>")
         card.wait_for()
         time.sleep(0.3)
         card.get_by_role("button", name="Go").click()
         time.sleep(0.6)  # Playwright's polling would compete for the processor.
     seen, sent = page.evaluate("seen"), page.evaluate("sent")
-    rows = site.sql("SELECT created_at FROM assistant_pause ORDER BY id LIMIT ?", SAMPLES)
+    rows = site.sql("SELECT created_at FROM assistant_pause ORDER BY id")[-SAMPLES:]
     made = [datetime.fromisoformat(f"{row['created_at']}+00:00").timestamp() for row in rows]
-    report("Pause prompt to the browser", spread([seen[str(number)] - at for number, at in enumerate(made)]))
-    resumed = [request.at - at for request, at in zip(model.requests[1:], sent, strict=True)]
-    report("Answer in the browser to the resumed model request", spread(resumed))
+    shown = [seen[f"{each}-{number}"] - at for number, at in enumerate(made)]
+    report(f"Pause prompt to the browser, {each} a run", spread(shown))
+    resumed = [request for request in model.requests[skipped:] if request.last["role"] == "tool"]
+    waits = [request.at - at for request, at in zip(resumed, sent, strict=True)]
+    report(f"Answer in the browser to the resumed request, {each} a run", spread(waits))
 
 
 def main():
@@ -95,7 +106,8 @@ def main():
     with new_site() as (site, model), sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.goto(site.start().sign_in_url())
-        pauses(site, model, page)
+        for each in (10, SAMPLES):
+            pauses(site, model, page, each)
         log_lines(site, page)
         for name in ("lines", "burst"):
             site.json("process", "stop", name)

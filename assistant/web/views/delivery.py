@@ -37,8 +37,15 @@ def pieces(code: str) -> Iterator[Piece]:
 
 def trouble() -> Iterator[Piece]:
     """For the overview: whatever has lastingly failed to reach the outside."""
+    failing = _failing() if Destination.objects.exists() else []
+    context = {"failing": failing, "monitor": Monitor.objects.exclude(error="").first()}
+    if any(context.values()):
+        yield Piece("delivery-trouble", "assistant/delivery_trouble.html", context, "wrong")
+
+
+def _failing() -> list[Destination]:
     troubled = Delivery.objects.troubled()
-    failing = (
+    return list(
         Destination.objects.annotate(
             count=Count("deliveries", filter=Q(deliveries__in=troubled)),
             error=Subquery(troubled.filter(destination=OuterRef("pk")).order_by("-pk").values("error")[:1]),
@@ -47,9 +54,6 @@ def trouble() -> Iterator[Piece]:
         .select_related("bot")
         .order_by("pk")
     )
-    context = {"failing": list(failing), "monitor": Monitor.objects.exclude(error="").first()}
-    if any(context.values()):
-        yield Piece("delivery-trouble", "assistant/delivery_trouble.html", context, "wrong")
 
 
 def of_run(run: Run) -> Iterator[Piece]:

@@ -47,9 +47,8 @@ def _wrong() -> Iterator[Piece]:
     """Tasks that are failing or may fail, and then the failures of any other."""
     flagged = Task.objects.filter(outcomes.FLAGGED)
     soonest = list(flagged.order_by("next_run_at", "pk").values_list("pk", flat=True)[: MOST_ROWS + 1])
-    named = outcomes.with_last_error(Task.objects.filter(pk__in=soonest[:MOST_ROWS])).order_by(
-        "-streak", "pk"
-    )
+    shown = Task.objects.filter(pk__in=soonest[:MOST_ROWS]).order_by("-streak", "pk")
+    named = list(outcomes.with_last_error(shown)) if soonest else []
     told = [task.scope_id for task in named if task.streak]
     runs = _latest_failures(told, max(MOST_ROWS - len(named), 2))
     if named or runs:
