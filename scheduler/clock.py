@@ -1,5 +1,6 @@
 """The process that keeps time: it fires tasks, expires pauses and takes runs back from dead workers."""
 
+import gc
 import logging
 import time
 from datetime import UTC, datetime, timedelta
@@ -31,6 +32,8 @@ NEVER = datetime.max.replace(tzinfo=UTC)
 
 
 def run() -> None:
+    # A fired task and its scope refer to each other, so by default thousands would linger for minutes.
+    gc.set_threshold(2_000, 1, 1)
     listener = wakeups.Listener(wakeups.CLOCK)
     clock, hinted = Clock(), True
     while True:
