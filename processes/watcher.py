@@ -137,7 +137,9 @@ class Watcher:
             return False
         before, self.surveyed_at = self.sockets, time.monotonic()
         self.sockets = set(ports.sockets()) if commands else None
-        return self.sockets != before
+        # A port may also have been noted, and closed again, between two looks.
+        listening = {port for port, _, _ in self.sockets or ()}
+        return self.sockets != before or any(set(command.seen_ports) - listening for command in commands)
 
     def _settle(self, open_launches: list[Launch], commands: list[Command]) -> None:
         with suppress(OSError):  # A keeper has just gone, so all is not steady.

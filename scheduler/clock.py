@@ -38,7 +38,7 @@ def run() -> None:
     clock, hinted = Clock(), True
     while True:
         try:
-            due = clock.rest() if clock.may_rest() and not hinted else clock.tick(hinted=hinted)
+            due = clock.rest() if not hinted and clock.may_rest() else clock.tick(hinted=hinted)
         except DatabaseError as error:
             logger.warning("The clock cannot reach the database: %s", error)
             connection.close()
@@ -83,12 +83,13 @@ class Clock:
             firing.fire_ahead(now)
         due = self._next_due(now)
         # Between machines a hint is easily lost, and after one there may be more to come.
-        idle = not (hinted or settings.SHARED_DATABASE) and due - now > WARM_AHEAD and not _is_busy()
+        idle = not (hinted or settings.SHARED_DATABASE) and due - now > WARM_AHEAD
         self.rests_until = min(now + REST, due - WARM_AHEAD) if idle else now
         return min(due, timezone.now() + timedelta(seconds=GLANCE_SECONDS) if holding else self._next_beat())
 
     def may_rest(self) -> bool:
-        return timezone.now() < self.rests_until and not self.has_jumped()
+        # A run may have been queued by a process that died before it could wake anyone.
+        return timezone.now() < self.rests_until and not self.has_jumped() and not _is_busy()
 
     def rest(self) -> datetime:
         # A beat that comes late means that it was held up, which the next full look has to know.

@@ -106,7 +106,10 @@ class Loop:
         )
         try:
             response = await self._stream(ask)
-        except providers.ERRORS as error:
+        except Exception as error:
+            await providers.until_due()  # It may have failed while the request was being built.
+            if not isinstance(error, providers.ERRORS):
+                raise
             return await self._retry_or_fail(ask, error)
         self.retries = 0
         self.in_call = True  # The checkpoint may commit an intent, which must then be followed through.

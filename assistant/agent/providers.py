@@ -98,7 +98,7 @@ class ShortLines(httpx2.AsyncByteStream):
         await self.stream.aclose()
 
 
-async def _hold(request: httpx2.Request) -> None:
+async def until_due(request: httpx2.Request | None = None) -> None:
     if (seconds := send_at.get() - time.monotonic()) > 0:
         await asyncio.sleep(seconds)
 
@@ -116,7 +116,7 @@ def http_client() -> httpx2.AsyncClient:
         follow_redirects=False,  # Or a key could be led to another server.
         # A proxy would see the key and the prompt, and could not reach this machine anyway.
         mounts={f"all://{host}": None for host in ("localhost", "127.0.0.1", "[::1]")},
-        event_hooks={"request": [_hold], "response": [_limit_lines]},
+        event_hooks={"request": [until_due], "response": [_limit_lines]},
     )
 
 

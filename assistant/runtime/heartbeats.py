@@ -10,6 +10,7 @@ from django.conf import settings
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
+from django_q.models import OrmQ
 
 from assistant import plugins
 from assistant.models import Heartbeat, Machine
@@ -95,9 +96,11 @@ def silent() -> QuerySet[Heartbeat]:
 
 def missing() -> list[str]:
     """The essential parts that are not running, in words."""
-    alive = {beat.role for beat in Heartbeat.objects.filter(fresh()) if not is_gone(beat)}
+    beats = [beat for beat in Heartbeat.objects.filter(fresh()) if not is_gone(beat)]
+    alive = {beat.role for beat in beats}
     # With nothing to do that cluster rests. It is missing only if a message has failed to wake it.
     if GENERAL_CLUSTER in alive and ASSISTANT_CLUSTER not in alive:
-        unheard = machines.messages_for(ASSISTANT_CLUSTER).filter(lock__lt=timezone.now() - LEASE)
-        alive |= set() if unheard.exists() else {ASSISTANT_CLUSTER}
+        queues = {machines.queue_of(ASSISTANT_CLUSTER, host) for host in ("", *(beat.host for beat in beats))}
+        if not OrmQ.objects.filter(key__in=queues, lock__lt=timezone.now() - LEASE).exists():
+            alive.add(ASSISTANT_CLUSTER)
     return [name for role, name in ESSENTIAL.items() if role not in alive]

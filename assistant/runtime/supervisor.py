@@ -50,6 +50,13 @@ class Child:
         assert self.lifeline
         select.select([self.lifeline], [], [], max(seconds, 0))
 
+    def mend_bell(self) -> None:
+        """If its pipe was deleted, nothing could wake it."""
+        if (old := self.bell) and self.resting and not wakeups.has_listener(old.channel):
+            with suppress(OSError):
+                self.bell, self.resting = wakeups.Listener(old.channel), False
+                old.close()
+
     def bury(self) -> None:
         self.signal(signal.SIGKILL)
         self.wait(1)
@@ -101,6 +108,7 @@ class Supervisor:
                 child.resting = bool(child.bell) and ending[1] == 0
                 if not child.resting:
                     self._plan_restart(child)
+            child.mend_bell()
             if child.pid:
                 # A stopped process may hold the database's lock, and then nobody else can notice it.
                 child.signal(signal.SIGCONT)

@@ -58,6 +58,7 @@ def after_commit(channel: str) -> None:
 
 class Listener:
     def __init__(self, channel: str) -> None:
+        self.channel = channel
         with suppress(FileExistsError):
             os.mkfifo(path(channel), 0o600)
         # Held for writing too, or it would read as ended each time a sender closes it.

@@ -86,6 +86,7 @@ def test_an_idle_serve_keeps_no_worker_or_watcher_and_starts_them_for_a_command(
 
     site = new_site().start(SLOW_POLL_SECONDS=1)
     wait_for(lambda: parts() == 3)  # The pages, the clock and the general sentinel.
+    (site.home / "run" / "watcher.pipe").unlink()  # As a cleaner of old files might.
     site.plan({"seconds": 0, "action": "command", "text": "sleep 0.5; echo seen"})
     assert site.wait_for_run(1)["result"] == "seen"
     wait_for(lambda: not site.sql("SELECT id FROM assistant_heartbeat WHERE role = 'watcher'"))

@@ -186,6 +186,17 @@ def test_removing_takes_a_stop_first_and_then_deletes_the_output(bench):
     assert not folder.exists()
 
 
+def test_a_port_that_opened_and_closed_between_two_surveys_is_not_left_listed(bench, monkeypatch):
+    monkeypatch.setattr(watcher, "YOUNG", timedelta(0))
+    monkeypatch.setattr(watcher, "STEADY_SECONDS", 0)
+    monkeypatch.setattr(ports, "sockets", list)  # Other tests' sockets come and go.
+    bench.until(bench.start("exec sleep 600"), "running")
+    (watching := watcher.Watcher()).tick()
+    Command.objects.update(seen_ports=[8123])
+    watching.tick()
+    assert Command.objects.get().seen_ports == []
+
+
 def test_a_resting_watcher_asks_no_rows_and_still_notices_a_killed_keeper(
     bench, monkeypatch, settings, django_assert_num_queries
 ):
