@@ -1,6 +1,6 @@
 """SQLite serves waiting writers in no order, so a busy runner could keep a reminder out for seconds.
 
-The clock dates a file to the next reminder, and the runner starts no transaction around that time.
+The clock dates a file to the next reminder, and the runner and the downloads hold back around that time.
 It is no lock: a clock that has died or stopped holds nobody up for long.
 """
 

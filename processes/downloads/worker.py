@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Min
 from django.utils import timezone
 
-from assistant.runtime import heartbeats, wakeups
+from assistant.runtime import heartbeats, right_of_way, wakeups
 from processes.downloads import queue, states
 from processes.downloads.transfer import Transfer
 from processes.models import Download
@@ -62,11 +62,11 @@ class Worker:
             for flight in self.flights.values():
                 flight.transfer.line.hang_up()
             listener.close()
-            if self.pulse.row.pk:
-                self.pulse.row.delete()
+            self.pulse.end()
 
     def _round(self) -> float | None:
         """Returns the seconds until the next round, or None when there is nothing left to do."""
+        right_of_way.give_way()  # A commit is slow while downloads keep the disk busy.
         self.pulse.beat()
         self.flights = {pk: flight for pk, flight in self.flights.items() if not flight.landed}
         with transaction.atomic():
